@@ -1,0 +1,243 @@
+"""What goes into a library, and what comes out."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+
+from .codecs import Scores
+
+Box = tuple[float, float, float, float]
+"""x, y, width and height, in pixels of the upright photo."""
+
+ORIGINS = ("photo", "patches", "detector", "given")
+"""How an object was found. Libraries store the position in this list, so it only ever grows."""
+
+
+class Stage(StrEnum):
+    """The last pass that a photo went through."""
+
+    QUICK = "quick"
+    DETAIL = "detail"
+    GIVEN = "given"
+
+
+@dataclass(frozen=True)
+class Root:
+    id: int
+    address: str
+    """An absolute path, or a URL such as s3://bucket/prefix."""
+    online: bool
+
+    def address_of(self, path: str) -> str:
+        """The whole path or URL of a file under this root."""
+        if "://" in self.address:
+            return f"{self.address.rstrip('/')}/{path}"
+        return self.address.rstrip(os.sep) + os.sep + path.replace("/", os.sep)
+
+
+@dataclass(frozen=True, slots=True)
+class File:
+    """A file as it was last seen. It holds a photo, or was skipped for a reason, or was passed over."""
+
+    root_id: int
+    path: str
+    """Relative to the root, with forward slashes, as os.fsdecode gives it: it may not be valid Unicode."""
+    size: int
+    mtime_ns: int
+    photo_hash: str | None = None
+    skip_reason: str | None = None
+    stamp: str = ""
+    """Whatever else shows that the file has changed, such as an ETag or a sidecar's time."""
+
+
+@dataclass(frozen=True, slots=True)
+class ObjectRecord:
+    name: str
+    origin: str
+    """One of ORIGINS."""
+    box: Box
+    view: Box
+    mask: bytes | None
+    nouns: Mapping[str, float]
+    instance_id: str | None = None
+
+
+@dataclass(frozen=True)
+class PhotoRecord:
+    """An analysed photo, ready to be stored."""
+
+    hash: str
+    width: int
+    height: int
+    stage: Stage
+    objects: Sequence[ObjectRecord]
+    """The whole photo comes first."""
+    scores: Scores
+    """A row for each object."""
+    taken: datetime | None = None
+    """By the camera's clock: a time zone is dropped."""
+    tags: Sequence[str] = ()
+    thumbnail: bytes | None = None
+    """None keeps the one that is stored."""
+    fingerprint: str = ""
+    """Tells whether a file with another hash has the same pixels."""
+    recipe: str = ""
+    """Whatever else decided the objects, such as a digest of the given regions."""
+
+
+@dataclass(frozen=True)
+class Location:
+    root: Root
+    path: str
+
+    @property
+    def address(self) -> str:
+        return self.root.address_of(self.path)
+
+
+@dataclass(frozen=True)
+class StoredPhoto:
+    id: int
+    hash: str
+    width: int
+    height: int
+    stage: Stage
+    taken: datetime | None
+    tags: tuple[str, ...]
+    fingerprint: str
+    recipe: str
+    locations: tuple[Location, ...]
+    """Those that are online come first. Empty only for a photo whose last file has just gone."""
+
+    @property
+    def address(self) -> str:
+        return self.locations[0].address if self.locations else ""
+
+    @property
+    def online(self) -> bool:
+        return any(location.root.online for location in self.locations)
+
+
+@dataclass(frozen=True, slots=True)
+class StoredObject:
+    id: int
+    photo_id: int
+    record: ObjectRecord
+    scores: Scores
+    """Its one row: `scores.probabilities()` is in the order of `attributes`."""
+    attributes: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Generation:
+    """One model's scores for the whole library."""
+
+    id: int
+    identity: str
+    attributes: tuple[str, ...]
+    vector_size: int
+    embedding_size: int
+
+
+@dataclass(frozen=True)
+class Progress:
+    """How far one pass has come. Times are seconds since the epoch."""
+
+    name: str
+    done: int
+    total: int | None
+    started: float
+    updated: float
+    finished: bool = False
+    error: str | None = None
+
+    @property
+    def seconds_left(self) -> float | None:
+        if self.finished or not self.done or self.total is None:
+            return None
+        return max(self.total - self.done, 0) * (self.updated - self.started) / self.done
+
+
+@dataclass(frozen=True)
+class Anchor:
+    """How users' data points at an object, so that it outlives the object's id."""
+
+    photo_hash: str
+    box: Box | None
+    """None is the whole photo."""
+    noun: str
+
+
+@dataclass(frozen=True)
+class Mark:
+    """An example for or against a concept."""
+
+    anchor: Anchor
+    positive: bool
+    data: bytes | None = None
+    """Whatever stands in for the object when its photo is not in the library."""
+
+
+@dataclass(frozen=True)
+class Concept:
+    id: int
+    name: str
+    data: bytes
+    """The detector, in a form that the store does not read."""
+    updated: float
+    positives: int
+    negatives: int
+
+
+class CorrectionKind(StrEnum):
+    HAS = "has"
+    LACKS = "lacks"
+    RENAME = "rename"
+    REJECT = "reject"
+
+
+@dataclass(frozen=True)
+class Correction:
+    id: int
+    anchor: Anchor
+    kind: CorrectionKind
+    word: str
+    """The attribute, or the new name. Empty for a rejection."""
+
+
+@dataclass(frozen=True)
+class SavedSearch:
+    id: int
+    name: str
+    query: str
+
+
+@dataclass(frozen=True)
+class Skipped:
+    address: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class RootStatus:
+    root: Root
+    photos: int
+
+
+@dataclass(frozen=True)
+class Status:
+    photos: int
+    objects: int
+    stages: Mapping[Stage, int]
+    """How many photos have reached each."""
+    offline: int
+    """Photos with no file on a root that is online."""
+    skipped: int
+    roots: tuple[RootStatus, ...]
+    model: str | None
+    """The identity of the active generation's model."""
+    progress: tuple[Progress, ...]
+    writing: bool
+    paused: bool
