@@ -29,6 +29,7 @@ _NOUN_COLUMNS = (
     Column("spellings", also=("spelling", "synonyms")),
     Column("broader", also=("broader terms",)),
     Column("kind"),
+    Column("prompt"),
 )
 
 Word = TypeVar("Word", Attribute, Noun)
@@ -90,7 +91,7 @@ def _noun(row: Row) -> Noun:
     kind = normalise(row["kind"]) or Kind.THING
     if kind not in list(Kind):
         raise ValueError(f'the kind "{kind}" is not one of {", ".join(Kind)}.')
-    return Noun(_name(row), _list(row["spellings"]), _list(row["broader"]), Kind(kind))
+    return Noun(_name(row), _list(row["spellings"]), _list(row["broader"]), Kind(kind), _word(row["prompt"]))
 
 
 def _name(row: Row) -> str:

@@ -49,6 +49,8 @@ class Kind(StrEnum):
     """Belongs to something else: wheel, hand, wing."""
     WORN = "worn"
     """Clothes and accessories."""
+    PLACE = "place"
+    """Where the whole photo was taken: kitchen, park."""
     CATEGORY = "category"
     """A broad term, found only through its narrower nouns: vehicle, furniture."""
 
@@ -60,3 +62,9 @@ class Noun:
     """Other words that mean the same, and irregular plurals."""
     broader: tuple[str, ...] = ()
     kind: Kind = Kind.THING
+    prompt: str = ""
+    """What to tell the text encoder where the name is ambiguous: "computer mouse"."""
+
+    @property
+    def phrase(self) -> str:
+        return self.prompt or self.name
