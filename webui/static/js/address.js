@@ -1,0 +1,66 @@
+// The address holds the whole state of the page, and each history entry holds its scroll position.
+
+import { parameters } from "./api.js";
+import { debounced } from "./dom.js";
+
+const LISTS = ["like", "unlike", "picture", "same"];
+const SINGLES = ["q", "sort", "by", "concept", "view", "photo", "object"];
+
+export function currentState() {
+  const found = new URLSearchParams(location.search);
+  return Object.fromEntries([
+    ...SINGLES.map((name) => [name, found.get(name) || null]),
+    ...LISTS.map((name) => [name, found.getAll(name)]),
+  ]);
+}
+
+/** The part of the state that decides the results, as the API's parameters. */
+export function searchOf({ q, like, unlike, picture, same, sort, by }) {
+  return { q, like, unlike, picture, same, sort, by };
+}
+
+export const hasExamples = (state) => [state.like, state.unlike, state.picture].some((list) => list.length);
+
+export const isSearch = (state) => Boolean(state.q) || hasExamples(state);
+
+export function addressOf(state) {
+  const query = String(parameters(state));
+  return query ? `/?${query}` : "/";
+}
+
+/** The address of these results with something changed, and no photo open. */
+export const refined = (changes) => addressOf({ ...currentState(), photo: null, object: null, ...changes });
+
+/** The address of another search, shown in the same way. */
+export const newSearch = (search) => addressOf({ ...search, view: currentState().view });
+
+const rememberScroll = () => history.replaceState({ ...history.state, scroll: scrollY }, "");
+
+const announce = (detail) => dispatchEvent(new CustomEvent("addresschange", { detail }));
+
+/** With `stay`, the page keeps its scroll position. */
+export function go(address, { replace = false, stay = false, entry = {} } = {}) {
+  rememberScroll();
+  const scroll = stay ? scrollY : 0;
+  if (replace || address === location.pathname + location.search) {
+    history.replaceState({ ...history.state, scroll }, "", address);
+  } else history.pushState({ ...entry, scroll }, "", address);
+  announce({ scroll, stay, returning: false });
+}
+
+export const isPlainClick = (event) => !(event.ctrlKey || event.metaKey || event.shiftKey || event.altKey);
+
+export function followAddress(show) {
+  history.scrollRestoration = "manual";
+  const restore = () => announce({ scroll: history.state?.scroll ?? 0, stay: false, returning: true });
+  addEventListener("addresschange", (event) => show(event.detail));
+  addEventListener("popstate", restore);
+  addEventListener("scroll", debounced(rememberScroll, 150));
+  addEventListener("click", (event) => {
+    const address = event.target.closest("a:not([download])")?.getAttribute("href");
+    if (!address?.startsWith("/") || event.defaultPrevented || !isPlainClick(event)) return;
+    event.preventDefault();
+    go(address);
+  });
+  restore();
+}

@@ -1,0 +1,152 @@
+// A justified grid that keeps only the tiles near the screen in the document.
+
+import { clamp, h, isTyping, setStyle } from "./dom.js";
+
+const MARGIN = 500; // Tiles this far off the screen are drawn.
+const LOOKAHEAD = 1500; // More hits are asked for this far from the end.
+const DIVIDER = 64;
+
+/** Where each hit goes. Rows fill the width, and the first weak hit starts a row below the divider. */
+function arrange(hits, { width, aspectOf, caption, complete }) {
+  const [target, gap] = width < 600 ? [140, 6] : [clamp(width / 6, 170, 260), 10];
+  const places = [];
+  let top = 0;
+  let divider = null;
+  let row = [];
+  const fitting = (aspects) => (width - gap * (aspects.length - 1)) / aspects.reduce((sum, one) => sum + one);
+  const finishRow = (tallest = Infinity) => {
+    if (!row.length) return;
+    const height = fitting(row) > tallest ? target : fitting(row);
+    let left = 0;
+    for (const aspect of row) {
+      places.push({ left, top, width: aspect * height, height: height + caption });
+      left += aspect * height + gap;
+    }
+    top += height + caption + gap;
+    row = [];
+  };
+  for (const hit of hits) {
+    if (!hit.good && divider === null) {
+      finishRow(1.3 * target);
+      divider = top;
+      top += DIVIDER;
+    }
+    const aspect = clamp(aspectOf(hit), 0.6, 2.4);
+    if (row.length && fitting(row) / target < target / fitting([...row, aspect])) finishRow();
+    row.push(aspect);
+  }
+  if (complete) finishRow(1.3 * target);
+  return { places, divider, height: top };
+}
+
+export class Grid {
+  #list = h("ul.tiles", { "aria-label": "Results", onkeydown: (event) => this.#onKey(event) });
+  #divider = h("h2.divider", { hidden: true }, "Weaker matches");
+  element = h("div.grid", {}, this.#divider, this.#list);
+  #tiles = new Map();
+  #places = [];
+  #results = { hits: [], complete: true };
+  #look = { caption: 0 };
+  #width = 0;
+  #onNearEnd;
+
+  constructor({ onNearEnd }) {
+    this.#onNearEnd = onNearEnd;
+    addEventListener("scroll", () => this.#draw(), { passive: true });
+    addEventListener("resize", () => this.update());
+  }
+
+  /** `look` is {tile(hit, index), aspectOf(hit), caption}. With `glide`, tiles move from where they were. */
+  show(results, look, { glide = false } = {}) {
+    const before = new Map([...this.#tiles.keys()].map((at) => [this.#results.hits[at].key, this.#places[at]]));
+    const focused = this.#focusedIndex();
+    this.#list.replaceChildren();
+    this.#tiles.clear();
+    this.#results = results;
+    this.#look = look;
+    this.update();
+    if (!glide) return;
+    this.#tiles.get(focused)?.querySelector("a").focus({ preventScroll: true });
+    if (matchMedia("(prefers-reduced-motion)").matches) return;
+    for (const [index, tile] of this.#tiles) {
+      const from = before.get(results.hits[index].key);
+      const start = from ? { translate: `${from.left}px ${from.top}px` } : { opacity: 0 };
+      tile.animate([{ ...start, offset: 0 }], { duration: 450, easing: "cubic-bezier(0.2, 0, 0, 1)" });
+    }
+  }
+
+  /** Lays the hits out again, for there are more of them or the window has changed. */
+  update() {
+    this.#width = this.element.clientWidth || this.#width;
+    const { hits, complete } = this.#results;
+    const { places, divider, height } = arrange(hits, { ...this.#look, width: this.#width, complete });
+    this.#places = places;
+    setStyle(this.element, { height: `${height}px`, "--caption": `${this.#look.caption}px` });
+    this.#divider.hidden = divider === null;
+    this.#divider.style.top = `${divider}px`;
+    this.#draw();
+    for (const [index, tile] of this.#tiles) this.#position(tile, index);
+  }
+
+  forEachTile(visit) {
+    for (const [index, tile] of this.#tiles) visit(tile, this.#results.hits[index]);
+  }
+
+  focus(index) {
+    if (!this.#places[index]) return;
+    this.#draw(index);
+    this.#tiles.get(index).querySelector("a").focus({ preventScroll: true });
+    this.#tiles.get(index).scrollIntoView({ block: "nearest" });
+  }
+
+  #focusedIndex() {
+    return [...this.#tiles].find(([, tile]) => tile.contains(document.activeElement))?.[0];
+  }
+
+  #draw(kept = this.#focusedIndex()) {
+    if (!this.element.isConnected) return;
+    const scrolled = -this.element.getBoundingClientRect().top;
+    const isNear = ({ top, height }) => top + height > scrolled - MARGIN && top < scrolled + innerHeight + MARGIN;
+    const wanted = new Set(this.#places.flatMap((place, index) => (isNear(place) || index === kept ? index : [])));
+    for (const [index, tile] of this.#tiles) {
+      if (wanted.has(index)) continue;
+      tile.remove();
+      this.#tiles.delete(index);
+    }
+    let previous = null;
+    for (const index of wanted) {
+      if (!this.#tiles.has(index)) {
+        const tile = this.#look.tile(this.#results.hits[index], index);
+        this.#position(tile, index);
+        this.#tiles.set(index, tile);
+        this.#list.insertBefore(tile, previous ? previous.nextSibling : this.#list.firstChild);
+      }
+      previous = this.#tiles.get(index);
+    }
+    const end = this.#places.at(-1)?.top ?? 0;
+    if (!this.#results.complete && end < scrolled + innerHeight + LOOKAHEAD) this.#onNearEnd();
+  }
+
+  #position(tile, index) {
+    const { left, top, width, height } = this.#places[index];
+    setStyle(tile, { translate: `${left}px ${top}px`, width: `${width}px`, height: `${height}px` });
+  }
+
+  #onKey(event) {
+    const index = this.#focusedIndex();
+    const step = { ArrowLeft: -1, ArrowUp: -1, ArrowRight: 1, ArrowDown: 1 }[event.key];
+    if (!step || index === undefined || isTyping(event)) return;
+    event.preventDefault();
+    this.focus(["ArrowUp", "ArrowDown"].includes(event.key) ? this.#inNextRow(index, step) : index + step);
+  }
+
+  /** The tile above or below the middle of this one. */
+  #inNextRow(index, step) {
+    const places = this.#places;
+    const distance = (at) => Math.abs(places[at].left + places[at].width / 2 - places[index].left - places[index].width / 2);
+    let at = index;
+    while (places[at]?.top === places[index].top) at += step;
+    while (places[at] && places[at + step]?.top === places[at].top && distance(at + step) < distance(at)) at += step;
+    return at;
+  }
+}

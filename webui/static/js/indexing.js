@@ -1,0 +1,100 @@
+// Adding a folder, and watching it being indexed.
+
+import { get, send } from "./api.js";
+import { h, redraw, setChildren } from "./dom.js";
+import { button, icon, iconButton } from "./icons.js";
+import { ask, field, message, reporting } from "./notices.js";
+import { status } from "./status.js";
+import { counted, number, timeLeft } from "./wording.js";
+
+const STAGES = [
+  ["scan", "Finding photos"],
+  ["quick", "Quick pass"],
+  ["detail", "Detail pass"],
+];
+
+const setState = reporting(async (state) => {
+  await send("PUT", "/indexing", { state });
+  await status.refresh();
+});
+
+export const rescan = () => setState("running");
+
+/** A browser never tells a page a folder's path, so the server lists its folders. */
+export function askForFolder() {
+  const path = field("Folder", { name: "path", required: true, spellcheck: "false" });
+  const input = path.querySelector("input");
+  const list = h("ul.folders", { "aria-label": "Folders inside" });
+  const entry = (symbol, name, target) =>
+    h("li", {}, h("button", { type: "button", onclick: () => browse(target) }, icon(symbol), h("span", {}, name)));
+  const browse = reporting(async (target) => {
+    const typed = input.value;
+    const here = await get("/disk", { path: target });
+    if (input.value === typed) input.value = here.path;
+    redraw(list, here.parent && entry("up", "Up one level", here.parent), here.folders.map((folder) => entry("folder", folder.name, folder.path)));
+  });
+  browse();
+  ask({
+    title: "Add a folder of photos",
+    confirm: "Index this folder",
+    body: [path, list],
+    async submit(folder) {
+      await send("POST", "/roots", folder);
+      await status.refresh();
+    },
+  });
+}
+
+export const addFolderButton = (classes) => button("plus", "Add a folder", { onclick: askForFolder }, classes);
+
+/** Stands in for the grid of a library with no photos. */
+export function welcome() {
+  const element = h("div.welcome");
+  const draw = () => {
+    if (element.hasChildNodes() && !element.isConnected) return status.removeEventListener("change", draw);
+    const { indexing, roots, shared } = status.now;
+    const action = !shared && addFolderButton(".primary.large");
+    const how = shared ? "Run attrsearch index with a folder of photos on the server." : "Choose a folder. Your photos are only read, and never leave this computer.";
+    if (["running", "paused"].includes(indexing.state)) {
+      redraw(element, message("photo", "Your photos are on their way", "They appear here as they are indexed, and you can search from the first one."));
+    } else if (roots.length) redraw(element, message("folder", "No photos yet", `None were read from your folders. ${how}`, action));
+    else redraw(element, message("highlight", "Find photos by what things in them look like", `“Small red bird”, “wooden bench”, “man in a blue shirt”. ${how}`, action));
+  };
+  status.watch(draw);
+  return element;
+}
+
+function stageRow([name, label], index, { stage, done, total, seconds_left, state }) {
+  const current = STAGES.findIndex(([other]) => other === stage);
+  let [value, note] = index < current ? [1, "Done"] : [0, "Waiting"];
+  if (name === stage) {
+    const pace = state === "paused" ? "paused" : seconds_left !== null && timeLeft(seconds_left);
+    const amount = total ? `${number(done)} of ${number(total)}` : done ? number(done) : "Starting…";
+    [value, note] = [total ? done / total : null, [amount, pace].filter(Boolean).join(" · ")];
+  }
+  const bar = h("progress", { value, "aria-label": label });
+  return h(`div.stage${name === stage ? ".current" : ""}`, {}, h("b", {}, label), h("span", {}, note), bar);
+}
+
+/** Shows itself while indexing runs, is paused, or has failed. */
+export function indexingBanner() {
+  const element = h("section.indexing", { "aria-label": "Indexing", hidden: true });
+  const stages = h("div.stages");
+  let shown;
+  status.watch(() => {
+    const { indexing, skipped } = status.now;
+    setChildren(stages, STAGES.map((stage, index) => stageRow(stage, index, indexing)));
+    // The buttons are kept while the numbers change, or a click could fall between two of them.
+    if (shown === (shown = `${indexing.state} ${skipped} ${indexing.error}`)) return;
+    element.hidden = indexing.state === "idle";
+    element.classList.toggle("failed", indexing.state === "failed");
+    const toggle =
+      indexing.state === "paused"
+        ? iconButton("play", "Resume indexing", { onclick: () => setState("running") })
+        : iconButton("pause", "Pause indexing", { onclick: () => setState("paused") });
+    const failure = h("p", { role: "alert" }, h("b", {}, "Indexing stopped. "), indexing.error);
+    if (indexing.state === "failed") redraw(element, icon("alert"), failure, button("refresh", "Try again", { onclick: rescan }));
+    else redraw(element, stages, skipped > 0 && h("a.skipped", { href: "/library" }, `${counted(skipped, "file")} skipped`), toggle);
+  });
+  return element;
+}

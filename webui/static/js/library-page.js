@@ -1,0 +1,145 @@
+// The library's folders and skipped files, and all that the user has added to it.
+
+import { newSearch } from "./address.js";
+import { apiUrl, get, remove, send, thumbnailUrl } from "./api.js";
+import { correctionText } from "./corrections.js";
+import { h, redraw } from "./dom.js";
+import { button, icon, iconButton } from "./icons.js";
+import { addFolderButton, indexingBanner, rescan } from "./indexing.js";
+import { ask, field, message, reporting } from "./notices.js";
+import { forgetResults } from "./results.js";
+import { status } from "./status.js";
+import { counted, number } from "./wording.js";
+
+const SKIPPED_AT_ONCE = 50;
+
+function row(symbol, title, note, ...actions) {
+  return h("li", {}, symbol, h("div.text", {}, h("span.title", {}, title), note && h("small", {}, note)), actions);
+}
+
+function panel(title, rows, emptiness, ...actions) {
+  const head = h("header", {}, h("h2", {}, title), actions);
+  return h("section.panel", { "aria-label": title }, head, rows.length ? h("ul", {}, rows) : h("p", {}, emptiness));
+}
+
+export class LibraryPage {
+  #panels = h("div");
+  element = h("div.page.library", {}, h("h1", {}, "Library"), indexingBanner(), this.#panels);
+  #skippedPages = 1;
+  #drawnFor;
+
+  constructor() {
+    const essentials = () => JSON.stringify([status.now.roots.length, status.now.skipped, status.isIndexing]);
+    status.watch(() => this.#drawnFor !== (this.#drawnFor = essentials()) && this.element.isConnected && this.#draw());
+  }
+
+  async show({ scroll }) {
+    await status.refresh();
+    await this.#draw();
+    if (this.element.isConnected) scrollTo(0, scroll);
+  }
+
+  leave() {
+    this.#skippedPages = 1;
+  }
+
+  async #draw() {
+    try {
+      const parts = [this.#skipped(), this.#concepts(), this.#searches(), this.#corrections()];
+      const [skipped, ...added] = await Promise.all(parts);
+      redraw(this.#panels, this.#figures(), this.#folders(), added, skipped);
+    } catch (error) {
+      const retry = button("refresh", "Try again", { onclick: () => this.show({ scroll: 0 }) });
+      redraw(this.#panels, message("alert", "The library cannot be shown", error.message, retry));
+    }
+  }
+
+  async #change(request) {
+    await request;
+    forgetResults();
+    await this.#draw();
+  }
+
+  #figures() {
+    const { photos, objects, roots, skipped } = status.now;
+    const figure = (label, value) => h("div", {}, h("dt", {}, label), h("dd", {}, number(value)));
+    return h("dl.figures", {}, figure("Photos", photos), figure("Objects", objects), figure("Folders", roots.length), figure("Skipped", skipped));
+  }
+
+  #folders() {
+    const { roots, shared } = status.now;
+    const note = ({ photos, offline }) => `${counted(photos, "photo")}${offline ? " · offline, still searchable" : ""}`;
+    const rows = roots.map((root) => row(icon(root.offline ? "offline" : "folder"), root.path, note(root)));
+    const again = roots.length > 0 && button("refresh", "Rescan", { onclick: rescan, disabled: status.isIndexing }, ".quiet");
+    return panel("Folders", rows, "No folder has been indexed.", again, !shared && addFolderButton());
+  }
+
+  async #skipped() {
+    const page = (_, index) => get("/skipped", { offset: index * SKIPPED_AT_ONCE, limit: SKIPPED_AT_ONCE });
+    const files = (await Promise.all(Array.from({ length: this.#skippedPages }, page))).flatMap((answer) => answer.skipped);
+    const rows = files.map(({ path, reason }) => row(icon("alert"), path, reason));
+    const more = () => {
+      this.#skippedPages++;
+      this.#draw();
+    };
+    if (files.length < status.now.skipped) rows.push(h("li", {}, button(null, "Show more", { onclick: more }, ".quiet")));
+    return panel("Skipped files", rows, "Every photo could be read.");
+  }
+
+  async #concepts() {
+    const { concepts } = await get("/concepts");
+    const rows = concepts.map(({ name, right, wrong }) => {
+      const path = `/concepts/${encodeURIComponent(name)}`;
+      const rename = () =>
+        ask({
+          title: `Rename ${name}`,
+          confirm: "Rename",
+          body: field("Name", { name: "name", value: name, required: true, maxlength: 64 }),
+          submit: (change) => this.#change(send("PATCH", path, change)),
+        });
+      const erase = () =>
+        ask({
+          title: `Delete ${name}?`,
+          confirm: "Delete",
+          body: h("p", {}, `Its ${counted(right + wrong, "mark")} will be forgotten. Your photos stay as they are.`),
+          submit: () => this.#change(remove(path)),
+        });
+      return row(
+        icon("teach"),
+        h("a", { href: newSearch({ q: name }) }, name),
+        `${number(right)} right, ${number(wrong)} wrong`,
+        iconButton("plus", `Teach ${name} more`, { href: newSearch({ q: name, concept: name }) }),
+        iconButton("edit", `Rename ${name}`, { onclick: rename }),
+        iconButton("trash", `Delete ${name}`, { onclick: erase }),
+      );
+    });
+    return panel("Concepts", rows, "Mark a few results right or wrong and save them, and you have a new word to search with.");
+  }
+
+  async #searches() {
+    const { searches } = await get("/searches");
+    const rows = searches.map(({ name, parameters }) => {
+      const onclick = reporting(() => this.#change(remove("/searches", { name })));
+      const words = new URLSearchParams(parameters).get("q");
+      const link = h("a", { href: `/?${parameters}` }, name);
+      return row(icon("bookmark"), link, words !== name && words, iconButton("trash", `Delete ${name}`, { onclick }));
+    });
+    return panel("Saved searches", rows, "Save a search to have it on the home page.");
+  }
+
+  async #corrections() {
+    const { corrections } = await get("/corrections");
+    const rows = corrections.map((correction) => {
+      const onclick = reporting(() => this.#change(remove(`/corrections/${correction.id}`)));
+      const text = correctionText(correction);
+      return row(
+        h("img", { src: thumbnailUrl(correction.photo_id), alt: "", loading: "lazy" }),
+        h("a", { href: newSearch({ photo: correction.photo_id }) }, text),
+        null,
+        iconButton("undo", `Undo: ${text}`, { onclick }),
+      );
+    });
+    const labels = button("download", "Export labels", { href: apiUrl("/labels"), download: true }, ".quiet");
+    return panel("Corrections", rows, "Open a photo and choose Correct to put an object's name or attributes right.", labels);
+  }
+}

@@ -1,0 +1,41 @@
+// Shows whichever page the address names.
+
+import { currentState, followAddress } from "./address.js";
+import { button, iconButton } from "./icons.js";
+import { LibraryPage } from "./library-page.js";
+import { SearchPage } from "./search-page.js";
+import { setUpSearchBox, showQuery } from "./searchbox.js";
+import { status } from "./status.js";
+
+/** Follows the system until the user chooses the other theme, and again once they choose the system's. */
+function themeButton() {
+  const root = document.documentElement;
+  const onclick = () => {
+    const opposite = matchMedia("(prefers-color-scheme: dark)").matches ? "light" : "dark";
+    localStorage.theme = root.dataset.theme = root.dataset.theme === opposite ? "" : opposite;
+  };
+  root.dataset.theme = localStorage.theme ?? "";
+  return iconButton("theme", "Switch between light and dark", { onclick });
+}
+
+const libraryLink = button("folder", "Library", { href: "/library", title: "Library" }, ".quiet.tool");
+document.querySelector("nav").append(libraryLink, themeButton());
+setUpSearchBox();
+
+const pages = { search: new SearchPage(), library: new LibraryPage() };
+let shown = null;
+
+await status.refresh();
+followAddress((arrival) => {
+  const page = location.pathname === "/library" ? pages.library : pages.search;
+  const { q } = currentState();
+  document.title = [page === pages.library ? "Library" : q, "attrsearch"].filter(Boolean).join(" · ");
+  libraryLink.ariaCurrent = page === pages.library ? "page" : null;
+  if (!arrival.stay && (shown || q)) showQuery(q);
+  if (page !== shown) {
+    shown?.leave();
+    shown = page;
+    document.querySelector("main").replaceChildren(page.element);
+  }
+  page.show(arrival);
+});

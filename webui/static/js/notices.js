@@ -1,0 +1,95 @@
+// Ways to tell or ask the user something: toasts, dialogs, and whole-page messages.
+
+import { h, setChildren } from "./dom.js";
+import { button, icon } from "./icons.js";
+
+const TOAST_MILLISECONDS = 7000;
+
+const toasts = h("div.toasts", { role: "status" });
+let dismissal;
+
+/** `action`, a {label, run}, adds a button. */
+export function toast(text, action) {
+  // All that is outside an open dialog is inert, so the toast goes inside.
+  ([...document.querySelectorAll("dialog[open]")].at(-1) ?? document.body).append(toasts);
+  const act = () => {
+    setChildren(toasts);
+    action.run();
+  };
+  setChildren(toasts, h("div.toast", {}, h("span", {}, text), action && button(null, action.label, { onclick: act })));
+  clearTimeout(dismissal);
+  dismissal = setTimeout(setChildren, TOAST_MILLISECONDS, toasts);
+}
+
+/** Wraps an event handler so that its failure is shown. */
+export function reporting(handler) {
+  return async (...values) => {
+    try {
+      await handler(...values);
+    } catch (error) {
+      toast(error.message);
+    }
+  };
+}
+
+/**
+ * A form in a modal dialog, which stays open with the reason while `submit` fails.
+ * Resolves to whether it was submitted.
+ */
+export function ask({ title, body, confirm, submit }) {
+  const problem = h("p.problem", { role: "alert" });
+  const confirmation = button(null, confirm, { type: "submit" }, ".primary");
+  const onsubmit = async (event) => {
+    event.preventDefault();
+    confirmation.disabled = true;
+    try {
+      await submit(Object.fromEntries(new FormData(event.target)));
+      dialog.close("submitted");
+    } catch (error) {
+      problem.textContent = error.message;
+      confirmation.disabled = false;
+    }
+  };
+  const actions = h("div.actions", {}, button(null, "Cancel", { onclick: () => dialog.close() }), confirmation);
+  const form = h("form", { onsubmit }, h("h2", {}, title), body, problem, actions);
+  const dialog = h("dialog.sheet", { "aria-label": title }, form);
+  document.body.append(dialog);
+  dialog.showModal();
+  return new Promise((resolve) => {
+    dialog.addEventListener("close", () => {
+      dialog.remove();
+      resolve(dialog.returnValue === "submitted");
+    });
+  });
+}
+
+export function field(label, attributes) {
+  return h("label.field", {}, h("span", {}, label), h("input", { autocomplete: "off", ...attributes }));
+}
+
+/** Fills the place of results that there are not. */
+export function message(iconName, title, text, ...actions) {
+  return h(
+    "div.message",
+    {},
+    h("div.emblem", {}, icon(iconName)),
+    h("h2", {}, title),
+    h("p", {}, text),
+    actions.some(Boolean) && h("div.actions", {}, actions),
+  );
+}
+
+/** A button that opens `content()` below itself. */
+export function dropdown(opener, content) {
+  const panel = h("div.dropdown", { popover: "auto" });
+  opener.popoverTargetElement = panel;
+  panel.addEventListener("beforetoggle", (event) => {
+    if (event.newState !== "open") return;
+    const { bottom, right } = opener.getBoundingClientRect();
+    panel.style.top = `${bottom + 6}px`;
+    panel.style.left = `max(8px, ${right}px - var(--width))`;
+    setChildren(panel, content());
+  });
+  panel.addEventListener("click", (event) => event.target.closest("a") && panel.hidePopover());
+  return [opener, panel];
+}

@@ -1,0 +1,243 @@
+// The home page and the results of a search, which are one grid under different headings.
+
+import { addressOf, currentState, go, hasExamples, isPlainClick, isSearch, refined, searchOf } from "./address.js";
+import { facetRows, queryChips } from "./chips.js";
+import { h, isTyping, redraw, setChildren } from "./dom.js";
+import { Grid } from "./grid.js";
+import { button } from "./icons.js";
+import { indexingBanner, welcome } from "./indexing.js";
+import { message } from "./notices.js";
+import { overview } from "./overview.js";
+import { resultsOf, searchKey } from "./results.js";
+import { Selection } from "./selection.js";
+import { status } from "./status.js";
+import { aspectOf, decorate, tile } from "./tile.js";
+import { teachingBar, tools } from "./toolbar.js";
+import { Viewer } from "./viewer.js";
+import { counted } from "./wording.js";
+
+const CAPTION_LINE = 19;
+
+export class SearchPage {
+  #heading = h("div.heading");
+  #count = h("h1", { "aria-live": "polite" });
+  #tools = h("div.tools");
+  #toolbar = h("div.toolbar", { hidden: true }, this.#count, this.#tools);
+  #teachingBar = h("div.teaching-bar");
+  #notice = h("div");
+  #footer = h("div");
+  #grid = new Grid({ onNearEnd: () => this.#loadMore() });
+  #selection = new Selection(() => this.#decorate());
+  #viewer = new Viewer({ onClose: (index) => this.#grid.focus(index), onCorrection: () => (this.#stale = true) });
+  element = h(
+    "div.page",
+    {},
+    indexingBanner(),
+    this.#selection.element,
+    this.#heading,
+    this.#toolbar,
+    this.#teachingBar,
+    this.#notice,
+    this.#grid.element,
+    this.#footer,
+  );
+  #results = null;
+  #view = null;
+  #revision = null;
+  #stale = false;
+  #teaching = false;
+  #loading = false;
+
+  constructor() {
+    status.watch(() => this.#onStatus());
+    addEventListener("keydown", (event) => this.#onKey(event));
+  }
+
+  async show({ scroll, stay, returning }) {
+    const state = currentState();
+    const isOther = searchKey(searchOf(state)) !== this.#results?.key;
+    const isRepeated = !stay && !returning;
+    if (isOther || isRepeated || (this.#stale && !state.photo)) {
+      this.#teaching &&= isSearch(state) && (stay || returning || hasExamples(state));
+      const results = resultsOf(searchOf(state), { returning });
+      if (!(await this.#load(results, { scroll, glide: stay || !(isOther || isRepeated) }))) return;
+    } else if (!this.#loading) {
+      if (state.view !== this.#view) this.#drawGrid();
+      this.#drawTools();
+      scrollTo(0, scroll);
+      this.#grid.update();
+    }
+    this.#viewer.show(currentState(), this.#results);
+  }
+
+  leave() {
+    this.#viewer.show({});
+    this.#selection.reset();
+    this.#results = null;
+  }
+
+  /** Resolves to whether these are still the results that are wanted. */
+  async #load(results, { scroll = scrollY, glide = false }) {
+    this.#results = results;
+    this.#stale = false;
+    this.#revision = status.now?.revision;
+    this.#selection.reset(results);
+    this.#setLoading(true);
+    try {
+      const [shelves] = await Promise.all([isSearch(currentState()) ? null : overview(), results.summary ?? results.more()]);
+      if (results !== this.#results) return false;
+      this.#draw(shelves, glide);
+      // After a reload, the place to return to may lie several pages down.
+      while (!results.complete && document.documentElement.scrollHeight < scroll + innerHeight) {
+        await results.more();
+        if (results !== this.#results) return false;
+        this.#grid.update();
+      }
+      if (!glide) scrollTo(0, scroll);
+    } catch (error) {
+      if (results !== this.#results) return false;
+      this.#drawFailure(error);
+    }
+    this.#setLoading(false);
+    this.#grid.update();
+    return true;
+  }
+
+  #setLoading(loading) {
+    this.#loading = loading;
+    this.element.ariaBusy = loading;
+    const isBlank = loading && this.#toolbar.hidden && !this.#notice.hasChildNodes();
+    setChildren(this.#footer, isBlank && h("div.skeleton", {}, Array.from({ length: 18 }, () => h("div"))));
+  }
+
+  #refresh() {
+    return this.#load(resultsOf(searchOf(currentState()), { returning: false }), { glide: true });
+  }
+
+  async #loadMore() {
+    if (this.#loading || this.#footer.hasChildNodes()) return;
+    const results = this.#results;
+    setChildren(this.#footer, h("div.spinner", { role: "status", "aria-label": "Loading more" }));
+    const failure = await results.more().catch((error) => error);
+    if (results !== this.#results) return;
+    const retry = () => {
+      setChildren(this.#footer);
+      this.#grid.update();
+    };
+    if (!failure) retry();
+    else setChildren(this.#footer, message("alert", "No more could be loaded", failure.message, button("refresh", "Try again", { onclick: retry })));
+  }
+
+  #draw(shelves, glide) {
+    const state = currentState();
+    const { groups, good, total, suggestion } = this.#results.summary;
+    const correction = suggestion && h("p.suggestion", {}, "Did you mean ", h("a", { href: refined({ q: suggestion }) }, suggestion), "?");
+    redraw(this.#heading, shelves ?? [h("div.chips", {}, queryChips(state, groups)), correction, facetRows(groups)]);
+    const matches = good ? counted(good, "match", "matches") : "No good match";
+    this.#count.textContent = isSearch(state) ? matches : counted(total, "photo");
+    this.#toolbar.hidden = !total && !isSearch(state);
+    setChildren(this.#notice, !good && this.#emptiness(total));
+    this.#drawTools();
+    this.#drawGrid(glide);
+  }
+
+  #emptiness(total) {
+    if (!status.now?.photos && !total) return welcome();
+    const advice = "Try fewer words, or take a filter off.";
+    if (total) return h("p.advice", {}, `Nothing here seems to fit. The closest are below. ${advice}`);
+    return message("search", "Nothing found", advice);
+  }
+
+  #drawFailure(error) {
+    const isOurFault = !(error.status < 500);
+    const action = isOurFault ? button("refresh", "Try again", { onclick: () => this.#refresh() }) : button(null, "Start again", { href: "/" });
+    const title = isOurFault ? "The search failed" : "That search cannot be run";
+    for (const part of [this.#heading, this.#teachingBar]) setChildren(part);
+    this.#toolbar.hidden = true;
+    setChildren(this.#notice, h("div", { role: "alert" }, message("alert", title, error.message, action)));
+    this.#grid.show({ hits: [], complete: true }, { caption: 0 });
+  }
+
+  #drawTools() {
+    const state = currentState();
+    const teaching = this.#teaching || Boolean(state.concept);
+    const teach = () => {
+      this.#teaching = !teaching;
+      if (state.concept) go(refined({ concept: null }), { replace: true, stay: true });
+      else this.#drawTools();
+    };
+    const hasNews = this.#revision !== status.now?.revision && status.isIndexing;
+    redraw(
+      this.#tools,
+      hasNews && button("refresh", "Update", { title: "Include the photos indexed since", onclick: () => this.#refresh() }, ".quiet.tool.news"),
+      tools(state, { teaching }, { teach, select: () => this.#selection.begin() }),
+    );
+    redraw(this.#teachingBar, (teaching || hasExamples(state)) && teachingBar(state));
+    document.body.classList.toggle("teaching", teaching);
+  }
+
+  #drawGrid(glide = false) {
+    const { view } = currentState();
+    const terms = this.#results.hits[0]?.objects.flatMap((object) => Object.keys(object.terms)) ?? [];
+    const characters = [...new Set(terms)].join(" 100%  ").length;
+    const lines = terms.length && (characters > (innerWidth < 600 ? 10 : 24) ? 2 : 1);
+    const look = {
+      caption: lines && lines * CAPTION_LINE + 8,
+      aspectOf: (hit) => aspectOf(hit, view),
+      tile: (hit, index) => this.#tile(hit, index, { view, captioned: lines > 0 }),
+    };
+    this.#view = view;
+    this.#grid.show(this.#results, look, { glide });
+  }
+
+  #tile(hit, index, look) {
+    const address = addressOf({ ...currentState(), photo: hit.photo_id, object: hit.objects[0]?.id });
+    const select = (event) => this.#selection.toggle(index, { extend: event.shiftKey });
+    const open = (event) => {
+      if (event.shiftKey || this.#selection.active) select(event);
+      else if (isPlainClick(event)) go(address, { stay: true, entry: { overGrid: true } });
+      else return;
+      event.preventDefault();
+    };
+    const mark = isSearch(currentState()) && ((kind) => this.#mark(hit, kind));
+    const element = tile(hit, look, { address, open, select, mark });
+    decorate(element, hit, { selected: this.#selection.has(hit), state: currentState() });
+    return element;
+  }
+
+  #decorate() {
+    const state = currentState();
+    this.#grid.forEachTile((element, hit) => decorate(element, hit, { selected: this.#selection.has(hit), state }));
+  }
+
+  #mark(hit, kind) {
+    const id = String(hit.objects[0].id);
+    const state = currentState();
+    const [like, unlike] = [state.like, state.unlike].map((ids) => ids.filter((other) => other !== id));
+    const marks = { like, unlike };
+    if (!state[kind].includes(id)) marks[kind].push(id);
+    // Marks made on a concept's own results go on teaching that concept.
+    const [only, ...others] = this.#results.summary?.groups.flatMap((group) => group.chips) ?? [];
+    const concept = state.concept ?? (only?.kind === "concept" && !others.length ? only.label : null);
+    this.#teaching = true;
+    go(refined({ ...marks, concept }), { stay: true });
+  }
+
+  #onStatus() {
+    if (!this.#results?.summary || this.#loading) return;
+    this.#revision ??= status.now.revision;
+    if (this.#revision === status.now.revision) return;
+    // Results that someone is looking through stay as they are until asked.
+    const isIdle = !scrollY && !this.#selection.active && !document.querySelector("dialog[open]");
+    if (isIdle && (this.#results.summary.total < 48 || !status.isIndexing) && !this.#teaching) this.#refresh();
+    else if (status.isIndexing && !this.#tools.querySelector(".news")) this.#drawTools();
+  }
+
+  #onKey(event) {
+    if (!this.#results?.summary || document.querySelector("dialog[open], :popover-open")) return;
+    if (event.key === "a" && (event.ctrlKey || event.metaKey) && !event.target.matches("input")) {
+      event.preventDefault();
+      this.#selection.selectAll();
+    } else if (event.key === "Escape" && !isTyping(event)) this.#selection.reset();
+  }
+}

@@ -1,0 +1,112 @@
+// The large photo, with its objects as shapes to point at and the model's maps laid over it.
+
+import { apiUrl, thumbnailUrl } from "./api.js";
+import { h, setChildren, setStyle, svg } from "./dom.js";
+import { attributesByType, objectName } from "./inspector.js";
+import { outlineOf, spotlight } from "./outline.js";
+import { describe } from "./tile.js";
+import { groupColour, typeName } from "./wording.js";
+import { Zoom } from "./zoom.js";
+
+const PREVIEW_SIZES = [1024, 2048, 4096, 8192];
+const TYPES_IN_TIP = 5;
+
+/** One pixel for each cell of the map; the browser's own enlargement smooths it. */
+function heatMap({ box: [x, y, width, height], cells }, photo) {
+  const canvas = h("canvas.heat", { width: cells[0].length, height: cells.length, role: "img", "aria-label": "Where the model looked" });
+  const peak = Math.max(...cells.flat()) || 1;
+  const pixels = cells.flat().flatMap((cell) => {
+    const heat = Math.sqrt(cell / peak);
+    return [Math.min(30 + 400 * heat, 255), 10 + 235 * heat ** 2, 80 - 40 * heat, 190 - 30 * heat];
+  });
+  canvas.getContext("2d").putImageData(new ImageData(Uint8ClampedArray.from(pixels), canvas.width), 0, 0);
+  const share = (length, whole) => `${(100 * length) / whole}%`;
+  setStyle(canvas, { left: share(x, photo.width), top: share(y, photo.height), width: share(width, photo.width), height: share(height, photo.height) });
+  return canvas;
+}
+
+export class Stage {
+  #images = h("div");
+  #overlay = h("div");
+  #targets = h("div");
+  #frame = h("div.frame", {}, this.#images, this.#overlay, this.#targets);
+  #tip = h("div.tip", { hidden: true });
+  element = h("div.stage-area", {}, this.#frame, this.#tip);
+  zoom;
+  #photo = null;
+  #previewSize = 0;
+  #objectOf = new Map();
+
+  /** `handlers` is {onChoose(object), onSwipe(step)}. */
+  constructor({ onChoose, onSwipe }) {
+    const onTap = (target) => this.#frame.contains(target) && onChoose(this.#objectOf.get(target));
+    this.zoom = new Zoom(this.element, this.#frame, { onSwipe, onTap, onZoom: (pixels) => this.#sharpen(pixels) });
+  }
+
+  /** Shows the thumbnail at once, and a sharper picture over it when that has come. */
+  showPhoto(photo) {
+    if (photo.photo_id === this.#photo?.photo_id) return;
+    this.#photo = photo;
+    this.#previewSize = 0;
+    this.#tip.hidden = true;
+    setChildren(this.#images, h("img", { src: thumbnailUrl(photo.photo_id), alt: describe(photo), draggable: "false" }));
+    setChildren(this.#overlay);
+    setChildren(this.#targets);
+    this.zoom.fit(photo);
+  }
+
+  clear() {
+    this.#photo = null;
+    for (const layer of [this.#images, this.#overlay, this.#targets]) setChildren(layer);
+  }
+
+  showObjects(objects, vocabulary) {
+    const area = ({ box }) => box[2] * box[3];
+    const target = (object) =>
+      svg("path", {
+        d: outlineOf(object),
+        onpointermove: (event) => event.pointerType === "mouse" && this.#showTip(event, object, vocabulary),
+        onpointerleave: () => (this.#tip.hidden = true),
+      });
+    // Small objects lie on top, or they could never be pointed at.
+    const largestFirst = objects.filter((object) => !object.whole_photo).sort((one, other) => area(other) - area(one));
+    this.#objectOf = new Map(largestFirst.map((object) => [target(object), object]));
+    const viewBox = `0 0 ${this.#photo.width} ${this.#photo.height}`;
+    setChildren(this.#targets, svg("svg", { class: "targets", viewBox, "aria-hidden": true }, [...this.#objectOf.keys()]));
+  }
+
+  /** Outlines the objects: in their group's colour if they matched, and else in white. */
+  highlight(objects, map) {
+    const shapes = objects
+      .filter((object) => !object.whole_photo)
+      .map((object) => ({ path: outlineOf(object), colour: object.group === null ? "white" : groupColour(object.group) }));
+    setChildren(this.#overlay, map && heatMap(map, this.#photo), spotlight(this.#photo, shapes));
+  }
+
+  point(pointed) {
+    for (const [target, object] of this.#objectOf) target.classList.toggle("pointed", object === pointed);
+  }
+
+  #showTip({ clientX, clientY }, object, vocabulary) {
+    const rows = attributesByType(object, vocabulary)
+      .slice(0, TYPES_IN_TIP)
+      .map(([type, attributes]) => [h("dt", {}, typeName(type)), h("dd", {}, attributes.slice(0, 2).map(({ name }) => name).join(", "))]);
+    setChildren(this.#tip, h("b", {}, objectName(object)), h("dl", {}, rows));
+    this.#tip.hidden = false;
+    const stage = this.element.getBoundingClientRect();
+    const left = Math.min(clientX + 16, stage.right - this.#tip.offsetWidth - 8) - stage.left;
+    const top = Math.min(clientY + 16, stage.bottom - this.#tip.offsetHeight - 8) - stage.top;
+    setStyle(this.#tip, { translate: `${left}px ${top}px` });
+  }
+
+  #sharpen(pixels) {
+    const photo = this.#photo;
+    if (!photo || photo.offline) return;
+    const needed = Math.min(pixels, Math.max(photo.width, photo.height));
+    const size = PREVIEW_SIZES.find((side) => side >= needed) ?? PREVIEW_SIZES.at(-1);
+    if (size <= this.#previewSize) return;
+    this.#previewSize = size;
+    const onload = ({ target }) => photo === this.#photo && size === this.#previewSize && this.#images.append(target);
+    h("img.preview", { src: apiUrl(`/photos/${photo.photo_id}/preview`, { size }), alt: "", draggable: "false", onload });
+  }
+}

@@ -1,0 +1,117 @@
+// What can be done with the results as a whole.
+
+import { currentState, go, isSearch, newSearch, refined, searchOf } from "./address.js";
+import { get, parameters, send } from "./api.js";
+import { h } from "./dom.js";
+import { button, icon } from "./icons.js";
+import { ask, field, reporting, toast } from "./notices.js";
+import { counted, number } from "./wording.js";
+
+const VIEWS = [
+  [null, "highlight", "Highlights"],
+  ["cutouts", "cutout", "Cut-outs"],
+  ["plain", "photo", "Plain photos"],
+];
+
+const tool = (name, label, attributes) => button(name, label, { title: label, ...attributes }, ".quiet.tool");
+
+function viewSwitch(state) {
+  const choice = ([view, name, label]) => {
+    const onclick = () => go(refined({ view }), { replace: true, stay: true });
+    return h("button", { type: "button", "aria-label": label, title: label, "aria-pressed": state.view === view, onclick }, icon(name));
+  };
+  return h("div.switch", { role: "group", "aria-label": "Show" }, VIEWS.map(choice));
+}
+
+function choices(label, name, options, chosen) {
+  const option = ([value, text]) => h("option", { value, selected: value === chosen }, text);
+  return h("label.field", {}, h("span", {}, label), h("select", { name }, options.map(option)));
+}
+
+/** Filters are words of the query, so they come back as chips. */
+const askForFilters = reporting(async () => {
+  const state = currentState();
+  const { folders } = await get("/folders");
+  const folderChoices = folders.map(({ path, photos, query }) => [query, `${path} (${number(photos)})`]);
+  const orders = [["", isSearch(state) ? "Best match" : "Default"], ["newest", "Newest first"], ["oldest", "Oldest first"]];
+  ask({
+    title: "Filter and sort",
+    confirm: "Apply",
+    body: [
+      choices("Folder", "folder", [["", "Any folder"], ...folderChoices]),
+      h(
+        "div.pair",
+        {},
+        field("Taken on or after", { type: "date", name: "after", max: "9999-12-31" }),
+        field("Taken before", { type: "date", name: "before", max: "9999-12-31" }),
+      ),
+      h(
+        "div.pair",
+        {},
+        choices("Order", "sort", orders, state.sort),
+        choices("One result for", "by", [["", "Each photo"], ["object", "Each object"]], state.by),
+      ),
+    ],
+    submit({ folder, after, before, sort, by }) {
+      const words = [state.q, folder, after && `after:${after}`, before && `before:${before}`];
+      go(refined({ q: words.filter(Boolean).join(" ") || null, sort: sort || null, by: by || null }));
+    },
+  });
+});
+
+function askToSaveSearch() {
+  const state = currentState();
+  ask({
+    title: "Save this search",
+    confirm: "Save",
+    body: field("Name", { name: "name", value: state.q?.slice(0, 100), required: true, maxlength: 100 }),
+    async submit({ name }) {
+      await send("POST", "/searches", { name, parameters: String(parameters(searchOf(state))) });
+      toast("Saved. You will find it on the home page.");
+    },
+  });
+}
+
+function askToSaveConcept() {
+  const { like, unlike, picture, same, concept } = currentState();
+  ask({
+    title: "Save as a concept",
+    confirm: "Save",
+    body: [
+      h("p", {}, "Its name becomes a word for any search, also in photos that you add later."),
+      field("Name", { name: "name", value: concept, placeholder: "my-sofa", required: true, maxlength: 64 }),
+    ],
+    async submit({ name }) {
+      const examples = { like: like.map(Number), unlike: unlike.map(Number), picture, same };
+      const saved = await send("POST", "/concepts", { name, ...examples, add: name === concept });
+      go(newSearch({ q: saved.name }));
+      toast(`“${saved.name}” is now a word that you can search for.`);
+    },
+  });
+}
+
+/** `actions` is {select(), teach()}. */
+export function tools(state, { teaching }, actions) {
+  return [
+    tool("filter", "Filter", { onclick: askForFilters }),
+    isSearch(state) && tool("teach", "Teach", { onclick: actions.teach, "aria-pressed": teaching }),
+    isSearch(state) && !state.picture.length && tool("bookmark", "Save", { onclick: askToSaveSearch }),
+    tool("select", "Select", { onclick: actions.select }),
+    isSearch(state) && viewSwitch(state),
+  ];
+}
+
+export function teachingBar(state) {
+  const [right, wrong] = [state.like.length + state.picture.length, state.unlike.length];
+  const text =
+    right + wrong
+      ? `Learning from ${number(right)} right and ${counted(wrong, "wrong", "wrong")}. Mark more to sharpen the ranking.`
+      : "Mark a few results right or wrong, and the ranking follows.";
+  return h(
+    "div.banner",
+    {},
+    icon("teach"),
+    h("p", {}, text),
+    button(null, "Save as concept", { onclick: askToSaveConcept, disabled: !right }, ".primary"),
+  );
+}

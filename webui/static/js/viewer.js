@@ -1,0 +1,198 @@
+// One photo, over the results that it came from.
+
+import { addressOf, currentState, go, refined } from "./address.js";
+import { apiUrl, get } from "./api.js";
+import { correctionsOf } from "./corrections.js";
+import { h, isTyping, redraw, setChildren } from "./dom.js";
+import { iconButton } from "./icons.js";
+import { inspector } from "./inspector.js";
+import { message, reporting } from "./notices.js";
+import { forgetResults } from "./results.js";
+import { Stage } from "./stage.js";
+import { fileName } from "./wording.js";
+
+const ZOOM_STEP = 1.6;
+const PAN_STEP = 80;
+
+export class Viewer {
+  #stage = new Stage({ onChoose: (object) => this.#choose(object), onSwipe: (step) => this.#step(step) });
+  #title = h("p.title");
+  #download = iconButton("download", "Download the original", { href: "#", download: true });
+  #previous = iconButton("previous", "Previous photo", { onclick: () => this.#step(-1) }, ".step.previous");
+  #next = iconButton("next", "Next photo", { onclick: () => this.#step(1) }, ".step.next");
+  #panel = h("aside.inspector", { "aria-label": "About this photo" });
+  #dialog = h(
+    "dialog.viewer",
+    { "aria-label": "Photo", tabindex: -1, oncancel: (event) => this.#close(event) },
+    h(
+      "div.screen",
+      {},
+      h(
+        "div.controls",
+        {},
+        iconButton("back", "Back to the results", { onclick: (event) => this.#close(event) }),
+        this.#title,
+        iconButton("minus", "Zoom out", { onclick: () => this.#stage.zoom.by(1 / ZOOM_STEP) }),
+        iconButton("plus", "Zoom in", { onclick: () => this.#stage.zoom.by(ZOOM_STEP) }),
+        this.#download,
+      ),
+      this.#stage.element,
+      this.#previous,
+      this.#next,
+    ),
+    this.#panel,
+  );
+  #results = null;
+  #index = -1;
+  #photoId = null;
+  #photo = null;
+  #vocabulary = null;
+  #correcting = false;
+  /** The model's maps for one object: {objectId, loading, maps, shown}. */
+  #attention = {};
+  #handlers;
+
+  /** `handlers` is {onClose(index of the last hit shown), onCorrection()}. */
+  constructor(handlers) {
+    this.#handlers = handlers;
+    document.body.append(this.#dialog);
+    addEventListener("keydown", (event) => this.#onKey(event));
+  }
+
+  show({ photo, object }, results) {
+    if (!photo) return this.#hide();
+    const isShown = (hit) => String(hit.photo_id) === photo;
+    const exact = results.hits.findIndex((hit) => isShown(hit) && String(hit.objects[0]?.id) === object);
+    if (exact >= 0 || photo !== this.#photoId || results !== this.#results) {
+      this.#index = exact >= 0 ? exact : results.hits.findIndex(isShown);
+    }
+    this.#results = results;
+    this.#previous.hidden = this.#index <= 0;
+    this.#next.hidden = this.#index < 0 || (results.complete && this.#index === results.hits.length - 1);
+    if (!this.#dialog.open) {
+      this.#dialog.showModal();
+      this.#dialog.focus();
+    }
+    if (photo === this.#photoId) return this.#draw();
+    this.#photoId = photo;
+    this.#photo = null;
+    this.#correcting = false;
+    if (this.#hit) this.#showPicture(this.#hit);
+    this.#load();
+  }
+
+  get #hit() {
+    return this.#results.hits[this.#index];
+  }
+
+  get #object() {
+    const { objects } = this.#photo;
+    return objects.find(({ id }) => String(id) === currentState().object) ?? objects[0];
+  }
+
+  #hide() {
+    if (!this.#dialog.open) return;
+    this.#dialog.close();
+    this.#stage.clear();
+    setChildren(this.#panel);
+    this.#photoId = this.#photo = null;
+    this.#handlers.onClose(this.#index);
+  }
+
+  #close(event) {
+    event.preventDefault();
+    if (history.state?.overGrid) history.back();
+    else go(refined({}), { replace: true, stay: true });
+  }
+
+  #showPicture(photo) {
+    this.#stage.showPhoto(photo);
+    this.#title.textContent = fileName(photo.photo);
+    this.#download.href = apiUrl(`/photos/${photo.photo_id}/original`);
+    this.#download.hidden = photo.offline;
+  }
+
+  async #load() {
+    const id = this.#photoId;
+    this.#panel.ariaBusy = true;
+    try {
+      const [photo, vocabulary] = await Promise.all([get(`/photos/${encodeURIComponent(id)}`, { masks: "box" }), this.#vocabulary ?? get("/vocabulary")]);
+      if (id !== this.#photoId) return;
+      [this.#photo, this.#vocabulary] = [photo, vocabulary];
+      this.#showPicture(photo);
+      this.#stage.showObjects(photo.objects, vocabulary);
+      this.#draw();
+    } catch (error) {
+      if (id !== this.#photoId) return;
+      setChildren(this.#panel, message("alert", "This photo cannot be shown", error.message));
+    }
+    this.#panel.ariaBusy = false;
+  }
+
+  #draw() {
+    if (!this.#photo) return;
+    const object = this.#object;
+    if (this.#attention.objectId !== object.id) this.#attention = { objectId: object.id };
+    const matches = new Map(this.#hit?.objects.map((match) => [match.id, match]));
+    const match = matches.get(object.id);
+    const stillThere = this.#photo.objects.flatMap(({ id }) => matches.get(id) ?? []);
+    const map = this.#attention.maps?.[this.#attention.shown];
+    this.#stage.highlight(match && !map ? stillThere : [match ?? object], map);
+    const onChange = () => {
+      forgetResults();
+      this.#handlers.onCorrection();
+      return this.#load();
+    };
+    const actions = {
+      choose: (chosen) => this.#choose(chosen),
+      point: (pointed) => this.#stage.point(pointed),
+      showMap: reporting((index) => this.#showMap(index)),
+      toggleCorrecting: () => {
+        this.#correcting = !this.#correcting;
+        this.#draw();
+      },
+    };
+    const corrections = correctionsOf(object, this.#vocabulary, onChange);
+    const [photo, vocabulary, attention, correcting] = [this.#photo, this.#vocabulary, this.#attention, this.#correcting];
+    redraw(this.#panel, inspector({ photo, object, match, matches, vocabulary, attention, correcting, corrections, actions }));
+  }
+
+  async #showMap(index) {
+    const attention = this.#attention;
+    if (attention.loading) return;
+    attention.shown = attention.shown === index && attention.maps ? null : index;
+    attention.loading = !attention.maps;
+    this.#draw();
+    if (attention.maps) return;
+    try {
+      const { box, localiser, attention: heads } = await get(`/objects/${attention.objectId}/attention`);
+      attention.maps = [localiser, ...heads].map((cells) => ({ box, cells }));
+    } finally {
+      attention.loading = false;
+      this.#draw();
+    }
+  }
+
+  /** With no object, the whole photo is chosen. */
+  #choose(object) {
+    go(addressOf({ ...currentState(), object: object?.id }), { replace: true, stay: true });
+  }
+
+  #step = reporting(async (step) => {
+    if (this.#index < 0) return;
+    if (step > 0 && this.#index + 1 >= this.#results.hits.length && !this.#results.complete) await this.#results.more();
+    const hit = this.#results.hits[this.#index + step];
+    if (!hit || !this.#dialog.open) return;
+    go(addressOf({ ...currentState(), photo: hit.photo_id, object: hit.objects[0]?.id }), { replace: true, stay: true });
+  });
+
+  #onKey(event) {
+    if (!this.#dialog.open || isTyping(event) || document.querySelector(".sheet[open]")) return;
+    const { zoom } = this.#stage;
+    const direction = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] }[event.key];
+    const factor = { "+": ZOOM_STEP, "=": ZOOM_STEP, "-": 1 / ZOOM_STEP, 0: 0 }[event.key];
+    if (factor !== undefined) zoom.by(factor);
+    if (!direction || zoom.pan(-direction[0] * PAN_STEP, -direction[1] * PAN_STEP)) return;
+    if (direction[0]) this.#step(direction[0]);
+  }
+}
