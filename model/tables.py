@@ -6,6 +6,7 @@ separator, headings in any case and order, a title above them, empty rows and st
 
 import csv
 import io
+import math
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -58,6 +59,12 @@ class Row:
         return self.cells.get(column, "")
 
 
+def decode(data: bytes) -> str | None:
+    """Text in UTF-8, UTF-16 or Windows' Western code page."""
+    text = from_bytes(data, cp_isolation=_ENCODINGS, threshold=math.inf).best()
+    return None if text is None else str(text).lstrip("\ufeff")
+
+
 def read_text(path: Path) -> str:
     try:
         if path.stat().st_size > MAX_BYTES:
@@ -65,10 +72,10 @@ def read_text(path: Path) -> str:
         data = path.read_bytes()
     except OSError as error:
         raise BadFile(f"{path}: {error.strerror}") from error
-    text = from_bytes(data, cp_isolation=_ENCODINGS, threshold=1.0).best()
-    if text is None or "\0" in str(text):
+    text = decode(data)
+    if text is None or "\0" in text:
         raise BadFile(f'{path}: is not text. From a spreadsheet, save it as "CSV UTF-8".')
-    return str(text).lstrip("\ufeff")
+    return text
 
 
 def read_table(path: Path, columns: Sequence[Column]) -> list[Row]:
