@@ -6,20 +6,25 @@ from typing import Any
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from torch import Tensor, nn
 from torch.nn import functional
 from transformers import AutoTokenizer, SiglipModel
 
 from .checkpoint import Checkpoint
 from .pretrained import pretrained
+from .runtime import Frozen
 
 BATCH_SIZE = 64
 
 
 class TextEncoder:
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, device: torch.device | None = None) -> None:
+        """Give a device for thousands of phrases. For a few, plain PyTorch is ready sooner."""
         siglip = pretrained(SiglipModel, name)
         self.scale, self.bias = siglip.logit_scale.exp().item(), siglip.logit_bias.item()
-        self._tower = siglip.text_model.eval()
+        self._config = siglip.text_model.config
+        self._words, tower = siglip.text_model.embeddings, _Tower(siglip.text_model).eval()
+        self._tower = tower if device is None else Frozen(tower, device)
         self._tokenizer: Any = pretrained(AutoTokenizer, name)
 
     @classmethod
@@ -31,14 +36,25 @@ class TextEncoder:
     def encode(self, phrases: Sequence[str]) -> NDArray[np.float32]:
         """[phrases, vector_size], at unit length."""
         if not phrases:
-            return np.zeros((0, self._tower.config.projection_size), np.float32)
+            return np.zeros((0, self._config.projection_size), np.float32)
         # SigLIP was trained on lower-case text padded to full length, and reads its last position.
         tokens = self._tokenizer(
             [phrase.lower() for phrase in phrases],
             padding="max_length",
-            max_length=self._tower.config.max_position_embeddings,
+            max_length=self._config.max_position_embeddings,
             truncation=True,
             return_tensors="pt",
         ).input_ids
-        vectors = torch.cat([self._tower(batch).pooler_output for batch in tokens.split(BATCH_SIZE)])
-        return functional.normalize(vectors.float(), dim=-1).numpy()
+        vectors = torch.cat([self._tower(self._words(batch))[0] for batch in tokens.split(BATCH_SIZE)])
+        return functional.normalize(vectors, dim=-1).cpu().numpy()
+
+
+class _Tower(nn.Module):
+    """All but the table of words, which is most of the weights and needs no faster runtime."""
+
+    def __init__(self, text: Any) -> None:
+        super().__init__()
+        self.encoder, self.norm, self.head = text.encoder, text.final_layer_norm, text.head
+
+    def forward(self, words: Tensor) -> tuple[Tensor]:
+        return (self.head(self.norm(self.encoder(inputs_embeds=words).last_hidden_state[:, -1])),)

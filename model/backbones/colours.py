@@ -50,11 +50,15 @@ class ColourHistograms(nn.Module):
 
     def forward(self, pixels: Tensor) -> Tensor:
         """[V, 3, S, S] to [V, grid * grid, colours]; each patch sums to one."""
+        by_patch = self.shares(pixels).view(len(pixels), self.grid, SAMPLES, self.grid, SAMPLES, -1)
+        return by_patch.mean((2, 4)).flatten(1, 2)
+
+    def shares(self, pixels: Tensor) -> Tensor:
+        """[V, 3, S, S] to [V, grid * SAMPLES, grid * SAMPLES, colours]."""
         with torch.autocast(pixels.device.type, enabled=False):
             samples = functional.adaptive_avg_pool2d(pixels.float(), self.grid * SAMPLES)
             colours = oklab(samples.permute(0, 2, 3, 1))
             # Minus half the squared distance, up to a term that the softmax cancels.
-            nearness = colours @ self.palette.T - self.palette.square().sum(1) / 2
-            shares = (nearness / SOFTNESS**2).softmax(-1)
-            by_patch = shares.view(len(pixels), self.grid, SAMPLES, self.grid, SAMPLES, -1)
-            return by_patch.mean((2, 4)).flatten(1, 2)
+            nearness = (colours @ self.palette.T - self.palette.square().sum(1) / 2) / SOFTNESS**2
+            # Shares too small to matter would be denormal numbers, on which a CPU crawls.
+            return (nearness - nearness.amax(-1, keepdim=True)).clamp(min=-20).softmax(-1)

@@ -1,0 +1,1 @@
+"""The finder: gives each object a mask, its likeliest nouns and a vector for free text."""

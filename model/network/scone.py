@@ -93,7 +93,9 @@ class Scone(nn.Module):
         even = even / even.sum(1, keepdim=True)
         region = even if self.localiser is None else self.localiser(composed, prior)
 
-        low = pool(region, inputs.low[inputs.view]) if self.settings.low_level else composed.new_zeros(count, 0)
+        low = (
+            pool(region, inputs.low[inputs.view]) if self.settings.low_level else composed.new_zeros(count, 0)
+        )
         attended = composed.new_zeros(count, 0)
         energies = attention = composed.new_zeros(count, 0, cells)
         if self.attention is not None:

@@ -1,0 +1,96 @@
+"""A box to a mask, from tokens that are already there. Far cheaper than a segmentation model.
+
+The tokens say roughly where the object is, and the box's own pixels then sharpen the edge.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from ..backbones import crops
+from ..geometry import Box
+from ..masks import FULL, Mask
+from ..photos import Photo
+from .views import View
+
+COARSE, FINE = 16, 64
+"""The sides of the grids, over the box, on which the tokens and the pixels are read."""
+WIDTH = 64
+
+
+class Cues(NamedTuple):
+    """N boxes, each in its own copy of a view of G x G patches."""
+
+    tokens: Tensor
+    """[N, G * G, D]"""
+    likeness: Tensor
+    """[N, G * G]: how much each patch looks like the object's noun, from 0 to 1."""
+    place: Tensor
+    """[N, 4]: the box's corners, where the view runs from -1 to 1."""
+    pixels: Tensor
+    """[N, 3, FINE, FINE]: the box itself."""
+
+
+def cues_of(photo: Photo, boxes: Sequence[Box], views: Sequence[View], likeness: Tensor) -> Cues:
+    tokens = torch.stack([view.tokens for view in views])
+    corners = tokens.new_tensor([box.corners for box in boxes]).view(-1, 2, 2)
+    frames = tokens.new_tensor([view.box for view in views]).view(-1, 2, 2)
+    place = 2 * (corners - frames[:, :1]) / frames[:, 1:] - 1
+    return Cues(
+        tokens, likeness, place.flatten(1), crops([(photo, box) for box in boxes], FINE, tokens.device)
+    )
+
+
+def _layer(inputs: int, outputs: int, stride: int = 1, dilation: int = 1) -> nn.Sequential:
+    convolution = nn.Conv2d(inputs, outputs, 3, stride, dilation, dilation, bias=False)
+    return nn.Sequential(convolution, nn.BatchNorm2d(outputs), nn.ReLU())
+
+
+def _doubled(maps: Tensor) -> Tensor:
+    return functional.interpolate(maps, scale_factor=2, mode="bilinear")
+
+
+class Outliner(nn.Module):
+    def __init__(self, token_width: int) -> None:
+        super().__init__()
+        self.narrow = nn.Sequential(nn.Dropout(0.1), nn.Linear(token_width, WIDTH - 4))
+        self.pixels = nn.ModuleList([_layer(3, 8), _layer(8, 16, stride=2), _layer(16, 32, stride=2)])
+        self.join = _layer(WIDTH + 32, WIDTH)
+        self.context = nn.ModuleList(_layer(WIDTH, WIDTH, dilation=step) for step in (2, 4, 1))
+        self.reduce = nn.Conv2d(WIDTH, 16, 1)
+        self.middle = nn.Sequential(_layer(32, 32), _layer(32, 8))
+        self.fine = _layer(16, 8)
+        self.logit = nn.Conv2d(8, 1, 3, padding=1)
+        # Untrained, the mask is the box.
+        nn.init.zeros_(self.logit.weight)
+        nn.init.constant_(self.logit.bias, 0.3)  # pyright: ignore[reportArgumentType]
+
+    def forward(self, cues: Cues) -> Tensor:
+        """[N, FINE, FINE] logits over each box."""
+        fine = self.pixels[0](2 * cues.pixels.contiguous(memory_format=torch.channels_last) - 1)
+        middle = self.pixels[1](fine)
+        features = self.join(torch.cat([self._inside_box(cues), self.pixels[2](middle)], dim=1))
+        for layer in self.context:
+            features = features + layer(features)
+        features = self.middle(torch.cat([_doubled(self.reduce(features)), middle], dim=1))
+        return self.logit(self.fine(torch.cat([_doubled(features), fine], dim=1)))[:, 0]
+
+    def masks(self, cues: Cues) -> list[Mask]:
+        return [Mask(bits) if bits.any() else FULL for bits in (self(cues) > 0).cpu().numpy()]
+
+    def _inside_box(self, cues: Cues) -> Tensor:
+        """[N, WIDTH, COARSE, COARSE]"""
+        count, patches = cues.likeness.shape
+        steps = (torch.arange(COARSE, device=cues.place.device) + 0.5) / COARSE
+        within = torch.stack(torch.meshgrid(steps, steps, indexing="xy"), dim=-1).expand(count, -1, -1, -1)
+        start, end = cues.place[:, None, None].chunk(2, dim=-1)
+        maps = torch.cat([self.narrow(cues.tokens).float(), 3 * cues.likeness[..., None]], dim=-1)
+        maps = maps.unflatten(1, (-1, round(patches**0.5))).permute(0, 3, 1, 2)
+        sampled = functional.grid_sample(maps, start + within * (end - start), "bilinear", "border", False)
+        # A cell's place in the box, and how coarsely the view sees the box.
+        zoom = (end - start).log().mean(-1, keepdim=True).expand(-1, COARSE, COARSE, -1)
+        geometry = torch.cat([4 * within - 2, zoom], dim=-1).permute(0, 3, 1, 2)
+        return torch.cat([sampled, geometry], dim=1).contiguous(memory_format=torch.channels_last)

@@ -1,0 +1,115 @@
+"""A model in memory, to and from a checkpoint. The public backbones and detector are loaded by name."""
+
+import json
+import os
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+from safetensors.torch import save
+from torch import Tensor, nn
+
+from .backbones import Backbone, load_backbone
+from .checkpoint import (
+    BACKBONE_FILE,
+    DESCRIPTION_FILE,
+    FORMAT,
+    WEIGHTS_FILE,
+    WORDS_FILE,
+    Checkpoint,
+    WordVectors,
+)
+from .finding.naming import Namer
+from .finding.outliner import Outliner
+from .lexicon import Lexicon
+from .network import Scone, Widths
+from .settings import ModelSettings
+from .vocabulary import Vocabulary
+
+
+@dataclass(frozen=True, eq=False)
+class Weights:
+    settings: ModelSettings
+    vocabulary: Vocabulary
+    words: WordVectors
+    namer: Namer
+    outliner: Outliner
+    network: Scone
+    lexicon: Lexicon
+    backbone: Mapping[str, Tensor] | None = None
+    """The state of the scorer's backbone, if it was fine-tuned."""
+
+    @classmethod
+    def load(cls, checkpoint: Checkpoint) -> "Weights":
+        settings, vocabulary, words = checkpoint.settings, checkpoint.vocabulary, checkpoint.word_vectors()
+        widths = Widths(**checkpoint.description["widths"])
+        namer, outliner = Namer(len(vocabulary.nouns)), Outliner(checkpoint.vector_size)
+        network = Scone(settings.network, widths, len(vocabulary.attributes))
+        state = _read(checkpoint, WEIGHTS_FILE)
+        lexicon = Lexicon(dict(zip(checkpoint.description["lexicon"], state.pop("lexicon"), strict=True)))
+        _together(namer, outliner, network).eval().load_state_dict(state)
+        is_tuned = (checkpoint.folder / BACKBONE_FILE).exists()
+        backbone = _read(checkpoint, BACKBONE_FILE) if is_tuned else None
+        return cls(settings, vocabulary, words, namer, outliner, network, lexicon, backbone)
+
+    def save(
+        self,
+        folder: Path,
+        training: Mapping[str, Any] | None = None,
+        metrics: Mapping[str, Any] | None = None,
+    ) -> Checkpoint:
+        """The description goes last, so that a folder caught half written is no checkpoint at all."""
+        (folder / DESCRIPTION_FILE).unlink(missing_ok=True)
+        (folder / BACKBONE_FILE).unlink(missing_ok=True)
+        self.vocabulary.save(folder)
+        words = {"nouns": self.words.nouns, "attributes": self.words.attributes}
+        logit = torch.tensor([self.words.scale, self.words.bias])
+        _write(
+            folder / WORDS_FILE, {**_halved({k: torch.tensor(v) for k, v in words.items()}), "logit": logit}
+        )
+        state = _together(self.namer, self.outliner, self.network).state_dict()
+        _write(folder / WEIGHTS_FILE, _halved({**state, "lexicon": self.lexicon.table}))
+        if self.backbone is not None:
+            _write(folder / BACKBONE_FILE, self.backbone)
+        description = {
+            "format": FORMAT,
+            "settings": asdict(self.settings),
+            "widths": self.network.widths._asdict(),
+            "training": training or {},
+            "metrics": metrics or {},
+            "lexicon": list(self.lexicon.vectors),
+        }
+        unfinished = folder / f"{DESCRIPTION_FILE}.{os.getpid()}"
+        unfinished.write_bytes(json.dumps(description, indent=1).encode() + b"\n")
+        unfinished.replace(folder / DESCRIPTION_FILE)
+        return Checkpoint.open(folder)
+
+    @property
+    def shares_backbone(self) -> bool:
+        """Whether the scorer can use the finder's backbone runs, or needs a crop of each object."""
+        same = self.backbone is None and self.settings.backbone == self.settings.finder.backbone
+        return same and self.settings.network.mask_prior
+
+    def scorer_backbone(self) -> Backbone:
+        backbone = load_backbone(self.settings.backbone)
+        if self.backbone is not None:
+            backbone.load_state_dict(self.backbone)
+        return backbone
+
+
+def _together(namer: Namer, outliner: Outliner, network: Scone) -> nn.Module:
+    return nn.ModuleDict({"namer": namer, "outliner": outliner, "network": network})
+
+
+def _read(checkpoint: Checkpoint, name: str) -> dict[str, Tensor]:
+    return {key: torch.tensor(array) for key, array in checkpoint.tensors(name).items()}
+
+
+def _write(path: Path, state: Mapping[str, Tensor]) -> None:
+    path.write_bytes(save({key: tensor.detach().cpu().contiguous().clone() for key, tensor in state.items()}))
+
+
+def _halved(state: Mapping[str, Tensor]) -> dict[str, Tensor]:
+    return {key: tensor.half() if tensor.is_floating_point() else tensor for key, tensor in state.items()}
