@@ -121,11 +121,71 @@ def walk(node: Node | None) -> Iterator[Node]:
             yield from walk(child)
 
 
-def negate(node: Node) -> Node:
-    return node.part if isinstance(node, Not) else Not(node)
+def wanted(node: Node | None) -> Iterator[Node]:
+    """Like `walk`, but leaving out whatever is negated."""
+    if node is not None and not isinstance(node, Not):
+        yield node
+        for child in children(node):
+            yield from wanted(child)
 
 
-def join(connective: type[And] | type[Or], parts: list[Node]) -> Node:
-    """At least one part, with no connective directly inside another of its kind."""
-    flat = [each for part in parts for each in (part.parts if isinstance(part, connective) else (part,))]
-    return flat[0] if len(flat) == 1 else connective(tuple(flat))
+def seeks_a_thing(node: Node | None) -> bool:
+    return any(isinstance(each, Thing) for each in wanted(node))
+
+
+def tidy(node: Node) -> Node | None:
+    """The one form that all plans of the same shape share: nothing empty, doubled or needlessly nested."""
+    match node:
+        case Not(part):
+            inside = tidy(part)
+            return inside.part if isinstance(inside, Not) else inside and Not(inside)
+        case And(parts) | Or(parts):
+            flat = _flattened(type(node), parts)
+            return type(node)(flat) if len(flat) > 1 else flat[0] if flat else None
+        case Related(word, thing):
+            return _related(word, tidy(thing))
+        case Thing(nouns, traits, count):
+            flat = _flattened(And, traits)
+            negated = [trait.part for trait in flat if isinstance(trait, Not)]
+            if not nouns and len(negated) == len(flat):
+                # Every photo has some object that is not rusty, so "not rusty" must mean that none is.
+                return tidy(And(tuple(Not(Thing((), (part,))) for part in negated)))
+            return Thing(tuple(dict.fromkeys(nouns)), flat, count)
+        case _:
+            return node
+
+
+def _related(word: str, target: Node | None) -> Node | None:
+    match target:
+        case Thing():
+            return Related(word, target)
+        case Not(part):
+            return (inside := _related(word, part)) and Not(inside)
+        case And(parts):
+            return tidy(And(tuple(filter(None, (_related(word, part) for part in parts)))))
+        case _:
+            return None
+
+
+def _flattened(connective: type[And] | type[Or], parts: tuple[Node, ...]) -> tuple[Node, ...]:
+    tidied = filter(None, map(tidy, parts))
+    flat = dict.fromkeys(
+        each for part in tidied for each in (part.parts if isinstance(part, connective) else (part,))
+    )
+    return tuple(sorted(flat, key=_place) if connective is And else flat)
+
+
+def is_relation(trait: Node) -> bool:
+    return any(isinstance(node, Related) for node in walk(trait))
+
+
+def _place(node: Node) -> int:
+    """Traits come as in "small dog not black on a sofa", and filters after things."""
+    if any(isinstance(each, Filter) for each in walk(node)):
+        return 3
+    inside = node
+    while isinstance(inside, Not | And | Or):
+        inside = children(inside)[0]
+    if isinstance(inside, Thing):
+        return 0
+    return 2 if is_relation(node) else int(isinstance(node, Not))

@@ -1,0 +1,159 @@
+"""`attrsearch search`: photos by what the objects in them look like."""
+
+import json
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from .options import database_option, device_option, library_option
+
+if TYPE_CHECKING:
+    from ..search.results import Hit, Results
+    from ..search.searcher import Searcher
+
+TABLE_ROWS = 30
+_PHOTO = click.Path(exists=True, dir_okay=False, path_type=Path)
+
+
+@click.command()
+@click.argument("words", metavar="[QUERY]", nargs=-1)
+@click.option("--like", type=_PHOTO, metavar="PHOTO", multiple=True, help="Find more like this. Repeats.")
+@click.option("--unlike", type=_PHOTO, metavar="PHOTO", multiple=True, help="And less like this. Repeats.")
+@click.option("--same", metavar="TYPE", multiple=True, help="Alike only in color, material, ... Repeats.")
+@click.option("--topics", type=_PHOTO, metavar="FILE", help="Rank every photo for each id<TAB>query line.")
+@click.option(
+    "--limit",
+    type=click.IntRange(min=0),
+    help=f"At most this many hits.  [default: all; {TABLE_ROWS} in a table]",
+)
+@click.option("--offset", type=click.IntRange(min=0), default=0, help="Skip this many hits.")
+@click.option("--all", "weak", is_flag=True, help="Go on past the cut-off, through every photo.")
+@click.option(
+    "--by", type=click.Choice(["photo", "object"]), default="photo", show_default=True, help="What a hit is."
+)
+@click.option(
+    "--sort", type=click.Choice(["relevance", "newest", "oldest"]), default="relevance", show_default=True
+)
+@click.option(
+    "--fusion",
+    type=click.Choice(["product", "sum"]),
+    default="product",
+    show_default=True,
+    help="How the terms' scores are combined.",
+)
+@click.option(
+    "--format",
+    "format_",
+    type=click.Choice(["table", "json", "paths", "csv", "coco", "trec"]),
+    help="[default: table; trec with --topics]",
+)
+@click.option("--explain", is_flag=True, help="Show how the query was understood, on standard error.")
+@library_option
+@database_option
+@device_option
+def search(
+    words: tuple[str, ...],
+    like: tuple[Path, ...],
+    unlike: tuple[Path, ...],
+    same: tuple[str, ...],
+    topics: Path | None,
+    limit: int | None,
+    offset: int,
+    format_: str | None,
+    explain: bool,
+    library: Path | None,
+    database: str | None,
+    device: str | None,
+    **options: Any,
+) -> None:
+    """Find photos by what the objects in them look like.
+
+    \b
+    attrsearch search "small red bird"
+    attrsearch search "man in a blue shirt, without cars, after:2020"
+    attrsearch search --like sofa.jpg --same color chair
+    """
+    query = " ".join(words)
+    if not (words or like or topics):
+        raise click.UsageError("Give a QUERY, --like PHOTO or --topics FILE.")
+    if topics and (words or format_ not in (None, "trec")):
+        raise click.UsageError("--topics takes the place of a QUERY, and prints only --format trec.")
+    if same and not like:
+        raise click.UsageError("--same needs --like PHOTO.")
+
+    from ..model.tables import read_topics
+    from ..search.explanation import outline
+    from ..search.searcher import Searcher
+    from ..search.teaching import Examples, examples_of_pictures
+    from ..search.topics import trec_run
+
+    with Searcher.open(library, database) as searcher:
+        if like or unlike:
+            found = examples_of_pictures(searcher.library, [*like, *unlike], device=device)
+            options["examples"] = Examples(tuple(found[: len(like)]), tuple(found[len(like) :]), same)
+        queries = read_topics(topics) if topics else {"1": query}
+        for each in queries.values() if explain else ():
+            click.echo(outline(searcher.parse(each), searcher.vocabulary), err=True)
+        if topics or format_ == "trec":
+            _write(
+                trec_run(
+                    searcher, queries, examples=options.get("examples"), fusion=options["fusion"], limit=limit
+                )
+            )
+            return
+
+        is_table = format_ in (None, "table")
+        limit = TABLE_ROWS if is_table and limit is None and not options["weak"] else limit
+        results, hits = searcher.stream(query, offset=offset, limit=limit, **options)
+        if is_table:
+            for line in _table(hits, first_rank=offset + 1):
+                click.echo(line)
+        else:
+            _write(_export(searcher, hits, format_))
+        for note in _notes(results, shown_to=None if limit is None else offset + limit, weak=options["weak"]):
+            click.echo(note, err=True)
+
+
+def _write(chunks: Iterable[bytes]) -> None:
+    click.get_binary_stream("stdout").writelines(chunks)
+
+
+def _export(searcher: "Searcher", hits: Iterable["Hit"], format_: str | None) -> Iterator[bytes]:
+    if format_ == "json":
+        return (json.dumps(hit.to_json()).encode() + b"\n" for hit in hits)
+
+    from ..search.exports import hit_coco, hit_paths, hit_table
+
+    if format_ == "coco":
+        return hit_coco(searcher.library, hits)
+    return hit_paths(hits) if format_ == "paths" else hit_table(hits)
+
+
+def _table(hits: Iterable["Hit"], first_rank: int) -> Iterator[str]:
+    above_the_line = True
+    for rank, hit in enumerate(hits, first_rank):
+        if above_the_line and not hit.good:
+            above_the_line = False
+            yield "---- weak matches ----"
+        firsts = {found.group: found for found in reversed(hit.objects)}
+        reasons = "; ".join(
+            f"{found.name}: " + ", ".join(f"{term.label} {term.score:.2f}" for term in found.terms)
+            for found in reversed(firsts.values())
+        )
+        line = f"{rank:4}  {hit.score:.3f}  {hit.path}{' (offline)' * hit.offline}  {reasons}".rstrip()
+        # A file's name may hold a newline, an escape code or bytes that are not text.
+        yield "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in line)
+
+
+def _notes(results: "Results", shown_to: int | None, weak: bool) -> Iterator[str]:
+    if results.plan.suggestion:
+        yield f"Did you mean: {results.plan.suggestion}"
+    if not results.total:
+        yield "No photo is left to rank: check the filters, or add photos with `attrsearch index FOLDER`."
+    elif not results.good:
+        yield "No good match." + ("" if weak else " --all shows the nearest photos.")
+    else:
+        more = shown_to is not None and shown_to < results.good
+        yield f"{results.good:,} good match{'es' * (results.good > 1)}." + " --limit shows more." * more

@@ -1,0 +1,102 @@
+"""Every word that means something in one library: small words, the vocabulary, concepts and tags."""
+
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+
+from ...model.objects import WHOLE_PHOTO
+from ...model.vocabulary import Attribute, Vocabulary, normalise
+from ...model.vocabulary import Kind as NounKind
+from .grammar import COUNTS, SMALL_WORDS, Role, Token
+from .plan import Field, Filter, Kind, Node, Term
+
+LONGEST_ENTRY = 6
+"""In words."""
+
+_PLURALS = (("s", ""), ("es", ""), ("ies", "y"), ("ves", "f"), ("ves", "fe"), ("men", "man"))
+
+
+class Lexicon:
+    def __init__(
+        self, vocabulary: Vocabulary, concepts: Iterable[str] = (), tags: Iterable[str] = ()
+    ) -> None:
+        self.vocabulary = vocabulary
+        self.concepts = {normalise(name): name for name in concepts}
+        self.tags = {normalise(tag): tag for tag in tags}
+
+    def token(self, words: str) -> Token | None:
+        """What some normalised words are as one entry, if they are one."""
+        noun, attribute = self.noun(words), self.attribute(words)
+        if role := SMALL_WORDS.get(words):
+            return Token(
+                role, words, COUNTS.index(words) + 1 if role is Role.COUNT else None, noun or attribute
+            )
+        if noun:
+            return Token(Role.NOUN, words, noun, attribute)
+        if attribute:
+            return Token(Role.TRAIT, words, attribute)
+        if concept := self.concept(words):
+            return Token(Role.LOOSE, words, concept)
+        # A tag such as "red bus" must not hide the photos that show one and were never tagged.
+        if words in self.tags and not (" " in words and all(map(self.knows, words.split()))):
+            return Token(Role.FILTER, words, Filter(Field.TAG, self.tags[words]))
+        return None
+
+    def knows(self, words: str) -> bool:
+        token = self.token(words)
+        return token is not None and token.role is not Role.FILTER
+
+    def noun(self, words: str) -> Term | None:
+        for form in _singulars(words):
+            if (index := self.vocabulary.noun_spellings.get(form)) is not None:
+                return Term(Kind.NOUN, self.vocabulary.nouns[index].name)
+        return None
+
+    def attribute(self, words: str) -> Term | None:
+        index = self.vocabulary.attribute_spellings.get(words)
+        return None if index is None else Term(Kind.ATTRIBUTE, self.vocabulary.attributes[index].name)
+
+    def concept(self, words: str) -> Term | None:
+        name = next(filter(None, map(self.concepts.get, _singulars(words))), None)
+        return None if name is None else Term(Kind.CONCEPT, name)
+
+    def type_of(self, node: object) -> str:
+        """An attribute's type. Anything else has none."""
+        return attribute.type if (attribute := self._attribute_of(node)) else ""
+
+    def swatch_of(self, node: object) -> str:
+        return attribute.swatch if (attribute := self._attribute_of(node)) else ""
+
+    def is_of_photo(self, node: object) -> bool:
+        """Whether it is an attribute such as "blurry" or "foggy", which describes a whole photo."""
+        attribute = self._attribute_of(node)
+        return attribute is not None and WHOLE_PHOTO in attribute.applies_to
+
+    def _attribute_of(self, node: object) -> Attribute | None:
+        is_attribute = isinstance(node, Term) and node.kind is Kind.ATTRIBUTE
+        return self.vocabulary.attribute(node.name) if is_attribute else None
+
+    def kinds_of(self, nouns: Iterable[Node]) -> set[NounKind]:
+        """What these nouns are, looking through a broad term to its narrower ones."""
+        names = [
+            name for noun in nouns if isinstance(noun, Term) for name in self.vocabulary.narrower(noun.name)
+        ]
+        return {noun.kind for name in names if (noun := self.vocabulary.noun(name))} - {NounKind.CATEGORY}
+
+    @cached_property
+    def terms(self) -> list[tuple[str, Term]]:
+        """Every spelling of every concept, noun and attribute."""
+        readings = (
+            (self.concepts, self.concept),
+            (self.vocabulary.noun_spellings, self.noun),
+            (self.vocabulary.attribute_spellings, self.attribute),
+        )
+        return [(word, term) for words, read in readings for word in words if (term := read(word))]
+
+
+def _singulars(words: str) -> Iterator[str]:
+    yield words
+    for plural, singular in _PLURALS:
+        stem = words.removesuffix(plural)
+        # Only a hissing sound or an "o" takes "es": "cares" are not cars.
+        if stem != words and len(stem) > 1 and (plural != "es" or stem.endswith(tuple("sxzho"))):
+            yield stem + singular

@@ -1,0 +1,166 @@
+"""Chooses, by its neighbours, what each word that could be read in two ways means here."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from .grammar import Role, Token
+from .lexicon import Lexicon
+from .plan import Kind, Term
+from .scanner import text_token
+
+_END = Token(Role.END, "")
+_HEADS = (Role.NOUN, Role.LOOSE, Role.ANYTHING, Role.PHOTO)
+_PHRASE_STARTS = (*_HEADS, Role.TRAIT, Role.ARTICLE, Role.COUNT, Role.OPEN, Role.FILTER)
+_CONNECTIVES = (Role.AND, Role.OR, Role.COMMA)
+
+
+@dataclass(frozen=True)
+class Place:
+    """A token among its neighbours: `place[0]` is the token, and `place[-1]` the one before it."""
+
+    tokens: list[Token]
+    at: int
+
+    def __getitem__(self, offset: int) -> Token:
+        return self.tokens[self.at + offset] if 0 <= self.at + offset < len(self.tokens) else _END
+
+    def leads_to_head(self) -> bool:
+        """Whether the next token, attributes aside, names a thing."""
+        offset = 1
+        while self[offset].role is Role.TRAIT:
+            offset += 1
+        return self[offset].role in _HEADS
+
+
+Rule = Callable[[Place, Lexicon], list[Token] | None]
+"""Gives what a token should be instead, or None to leave it."""
+
+
+def settle(tokens: list[Token], lexicon: Lexicon) -> list[Token]:
+    rules: list[Rule] = [_small_word, _noun_or_attribute, _kind_of_photo, _verb, _list, _compound]
+    tokens = _with_monochrome(tokens, lexicon)
+    for rule in rules:
+        # From the right, because a word's reading depends most on what follows it.
+        for at in reversed(range(len(tokens))):
+            if (instead := rule(Place(tokens, at), lexicon)) is not None:
+                tokens[at : at + 1] = instead
+    return _with_text_joined(tokens)
+
+
+def _with_monochrome(tokens: list[Token], lexicon: Lexicon) -> list[Token]:
+    """A "black and white" dog has two colours, but a dog "in black and white" is a kind of photo."""
+    words = [token.text for token in tokens]
+    ends_so = words in (["black", "and", "white"], [*words[:-4], "in", "black", "and", "white"])
+    monochrome = lexicon.token("black and white photo") if ends_so else None
+    return [*tokens[:-3], monochrome] if monochrome else list(tokens)
+
+
+def _as_other(token: Token) -> list[Token]:
+    if token.other is None:
+        return [text_token(token.text)]
+    return [Token(Role.NOUN if token.other.kind is Kind.NOUN else Role.TRAIT, token.text, token.other)]
+
+
+def _small_word(place: Place, _: Lexicon) -> list[Token] | None:
+    """ "man riding" has no relation, "bus 7" no count, and "wall with pictures" is about pictures."""
+    token, dangling = place[0], place[1].role not in _PHRASE_STARTS
+    before = place[-2] if place[-1].role is Role.ARTICLE else place[-1]
+    match token.role:
+        case Role.COUNT if place[1].role not in (Role.NOUN, Role.TRAIT, Role.LOOSE, Role.OPEN, Role.ANYTHING):
+            return None if place[1].role in (Role.NOT, Role.MINUS) else [text_token(token.text)]
+        case Role.RELATION if token.other and dangling:
+            return _as_other(token)
+        case Role.PHOTO if token.other and before.role in (Role.RELATION, Role.WITHOUT):
+            return _as_other(token)
+    return None
+
+
+def _noun_or_attribute(place: Place, lexicon: Lexicon) -> list[Token] | None:
+    """ "orange cat" and "glass or metal", but "two oranges" and "empty glass"."""
+    token = place[0]
+    if token.role is not Role.NOUN or token.other is None:
+        return None
+    type_, before = lexicon.type_of(token.other), place[-1].role
+    listed_with_its_type = any(
+        place[side].role in _CONNECTIVES
+        and type_ in (lexicon.type_of(place[2 * side].value), lexicon.type_of(place[2 * side].other))
+        for side in (-1, 1)
+    )
+    after_a_noun = before is Role.NOUN or (before in (Role.NOT, Role.MINUS) and place[-2].role is Role.NOUN)
+    named = before in (Role.ARTICLE, Role.COUNT, Role.TRAIT) or Role.NOUN in (place[-2].role, place[2].role)
+    is_attribute = (
+        place.leads_to_head()
+        or listed_with_its_type
+        or after_a_noun
+        or before is Role.IS
+        or lexicon.is_of_photo(token.other)
+        or (bool(lexicon.swatch_of(token.other)) and (not named or place[-1].text in ("in", "wearing")))
+    )
+    return _as_other(token) if is_attribute else [replace(token, other=None)]
+
+
+def _kind_of_photo(place: Place, lexicon: Lexicon) -> list[Token] | None:
+    """An "old photo" is not a photo of something old."""
+    token = place[0]
+    if place[1].role is not Role.PHOTO or token.role is not Role.TRAIT or lexicon.is_of_photo(token.value):
+        return None
+    return [text_token(f"{token.text} photo")] if isinstance(token.value, Term) else None
+
+
+def _verb(place: Place, _: Lexicon) -> list[Token] | None:
+    """In "cat eating a fish" it is the cat that eats."""
+    token, subject = place[0], place[-2] if place[-1].role is Role.IS else place[-1]
+    is_verb = token.role in (Role.TRAIT, Role.LOOSE, Role.NOUN) and token.text.split()[0].endswith("ing")
+    has_object = place[1].role in (Role.ARTICLE, Role.COUNT) or place.leads_to_head()
+    # Two unknown words mean more to the text encoder together: "doing sports".
+    one_text = _is_plain_text(token) and _is_plain_text(place[1]) and place[2].role is not Role.NOUN
+    if not is_verb or token.exact or subject.role is not Role.NOUN or not has_object or one_text:
+        return None
+    return [text_token(token.text) if token.role is Role.NOUN else token, Token(Role.RELATION, "with")]
+
+
+def _list(place: Place, lexicon: Lexicon) -> list[Token] | None:
+    """The comma of "red, green or blue" is an "or"."""
+    if place[0].role is not Role.COMMA:
+        return None
+    if place[1].role in _CONNECTIVES:
+        return []
+    before, after = place[-1], place[1]
+    alike = before.role is after.role and lexicon.type_of(before.value) == lexicon.type_of(after.value)
+    return (
+        [Token(Role.OR, ",")]
+        if alike and isinstance(after.value, Term) and place[2].role is Role.OR
+        else None
+    )
+
+
+def _compound(place: Place, lexicon: Lexicon) -> list[Token] | None:
+    """A "kitchen table" is a table, whereas "cats dogs" are two things."""
+    token = place[0]
+    if token.role is not Role.NOUN or token.exact or not isinstance(token.value, Term):
+        return None
+    is_plural = token.text not in lexicon.vocabulary.noun_spellings
+    if place[1].role is not Role.NOUN or is_plural or place[1].value == token.value:
+        return None
+    return [text_token(token.text, token.value.least)]
+
+
+def _is_plain_text(token: Token) -> bool:
+    return isinstance(token.value, Term) and token.value.kind is Kind.TEXT and not token.exact
+
+
+def _with_text_joined(tokens: list[Token]) -> list[Token]:
+    """Unknown words in a row are one phrase, with the "of" of "herd of" or the "photo" of "sad photo"."""
+    joined: list[Token] = []
+    for token in tokens:
+        last = joined[-1] if joined else _END
+        if not _is_plain_text(last) or not isinstance(last.value, Term) or last.value.least is not None:
+            joined.append(token)
+        elif token.role is Role.PHOTO:
+            joined[-1:] = [text_token(f"{last.text.removesuffix(' photo')} photo"), token]
+        elif _is_plain_text(token) or token.role is Role.OF:
+            least = token.value.least if isinstance(token.value, Term) else None
+            joined[-1] = text_token(f"{last.text} {token.text}", least)
+        else:
+            joined.append(token)
+    return joined

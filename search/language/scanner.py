@@ -1,0 +1,147 @@
+"""Cuts a query into tokens, each the longest run of words that the lexicon knows."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from ...model.vocabulary import normalise
+from ..errors import QueryError
+from .dates import YEAR_FIRST, iso_period
+from .grammar import DATE_WORDS, MAX_CHARACTERS, MAX_COUNT, MAX_NESTING, Role, Token
+from .lexicon import LONGEST_ENTRY, Lexicon
+from .plan import Field, Filter, Kind, Share, Term
+
+_TYPED_KINDS = (Kind.NOUN, Kind.ATTRIBUTE, Kind.CONCEPT, Kind.TEXT)
+_QUOTED = r'"(?:[^"]|"")*"?'
+_NUMBER = r"[0-9]*[.,]?[0-9]+%?"
+_PIECE = re.compile(
+    rf"""
+      (?P<prefix>{"|".join((*Field, *_TYPED_KINDS))}):\s*(?P<value>{_QUOTED}|[^\s()]*)
+    | (?:share|size|area)\s*(?P<side>[<>])=?\s*(?P<share>{_NUMBER})
+    | (?P<bound>[<>])=?\s*(?P<least>{_NUMBER})
+    | (?P<dated>{"|".join(DATE_WORDS)})\s+(?P<date>{YEAR_FIRST.pattern})(?![^\s(),.])
+    | (?P<quoted>{_QUOTED})
+    | (?P<minus>(?<![^\s(\[,])[-\u2013\u2212!](?=[\w"(\[]))
+    | (?P<mark>[()\[\],;/|])
+    | (?P<word>[^\s()\[\],;/|"<>]+)(?:\(e?s\))?
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
+_MARKS = {"(": Role.OPEN, "[": Role.OPEN, ")": Role.CLOSE, "]": Role.CLOSE, "/": Role.OR, "|": Role.OR}
+_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f\ud800-\udfff\u200b\ufeff]")
+_STRAIGHT_QUOTES = str.maketrans("\u201c\u201d\u201e\u00ab\u00bb\u2019\u2018", '"""""\'\'')
+
+
+def scan(query: str, lexicon: Lexicon) -> list[Token]:
+    if len(query) > MAX_CHARACTERS:
+        raise QueryError(f"The query is longer than {MAX_CHARACTERS:,} characters. Shorten it.")
+    tokens: list[Token] = []
+    words: list[str] = []
+    for piece in _PIECE.finditer(_UNPRINTABLE.sub(" ", query).translate(_STRAIGHT_QUOTES)):
+        if piece["word"]:
+            words += filter(None, [normalise(piece["word"]).strip(".?!:'* ")])
+            continue
+        tokens += _look_up(words, lexicon)
+        words = []
+        if piece["least"]:
+            tokens.append(_with_least(tokens.pop() if tokens else None, piece))
+        elif token := _token_of(piece, lexicon):
+            tokens.append(token)
+    return _balanced([*tokens, *_look_up(words, lexicon)])
+
+
+def _look_up(words: list[str], lexicon: Lexicon) -> Iterator[Token]:
+    at = 0
+    while at < len(words):
+        for length in range(min(LONGEST_ENTRY, len(words) - at), 0, -1):
+            if token := lexicon.token(" ".join(words[at : at + length])):
+                yield token
+                break
+        else:
+            length = 1
+            yield from _unknown(words[at], lexicon)
+        at += length
+
+
+def _unknown(word: str, lexicon: Lexicon) -> Iterator[Token]:
+    parts = word.split()
+    if word.isascii() and word.isdecimal() and 1 <= int(word) <= MAX_COUNT:
+        yield Token(Role.COUNT, word, int(word))
+    elif len(parts) > 1 and all(map(lexicon.knows, parts)):
+        yield from _look_up(parts, lexicon)  # "red-and-white", but not "merry-go-round"
+    else:
+        yield text_token(word)
+
+
+def text_token(words: str, least: float | None = None, *, exact: bool = False) -> Token:
+    return Token(Role.LOOSE, words, Term(Kind.TEXT, words, least), exact=exact)
+
+
+def _token_of(piece: re.Match[str], lexicon: Lexicon) -> Token | None:
+    text = piece[0]
+    if piece["prefix"]:
+        return _prefixed(piece["prefix"].casefold(), _unquoted(piece["value"]), lexicon)
+    if piece["share"]:
+        return Token(Role.TRAIT, text, Share(piece["side"] == ">", _fraction(piece["share"])))
+    if piece["date"]:
+        return Token(
+            Role.FILTER, text, Filter(DATE_WORDS[piece["dated"].casefold()], iso_period(piece["date"]))
+        )
+    if piece["quoted"]:
+        words = normalise(_unquoted(text))
+        token = lexicon.token(words)
+        if token and isinstance(token.value, Term):
+            return replace(token, exact=True)
+        return text_token(words, exact=True) if words else None
+    return Token(Role.MINUS if piece["minus"] else _MARKS.get(text, Role.COMMA), text)
+
+
+def _prefixed(prefix: str, value: str, lexicon: Lexicon) -> Token:
+    text, words = f"{prefix}:{value}", normalise(value)
+    if not (words if prefix in _TYPED_KINDS else value):
+        raise QueryError(f'"{prefix}:" needs a value after the colon.')
+    if prefix in (Field.FOLDER, Field.TAG):
+        return Token(Role.FILTER, text, Filter(Field(prefix), value))
+    if prefix in (Field.DATE, Field.AFTER, Field.BEFORE):
+        return Token(Role.FILTER, text, Filter(Field(prefix), iso_period(value.rstrip(",;"))))
+    role, term = {
+        "noun": (Role.NOUN, lexicon.noun(words)),
+        "attribute": (Role.TRAIT, lexicon.attribute(words)),
+        "concept": (Role.LOOSE, lexicon.concept(words)),
+    }.get(prefix, (Role.LOOSE, Term(Kind.TEXT, words)))
+    if term is None:
+        raise QueryError(f'This library has no {prefix} "{value}". Leave out "{prefix}:" to search by text.')
+    return Token(role, words, term, exact=True)
+
+
+def _with_least(token: Token | None, piece: re.Match[str]) -> Token:
+    if token is None or not isinstance(token.value, Term) or piece["bound"] == "<":
+        raise QueryError(f'"{piece[0]}" is out of place. A least score follows a word: red>0.8.')
+    least = _fraction(piece["least"])
+    other = token.other and replace(token.other, least=least)
+    return replace(token, value=replace(token.value, least=least), other=other)
+
+
+def _fraction(text: str) -> float:
+    number = float(text.rstrip("%").replace(",", "."))
+    if number > 100:
+        raise QueryError(f'"{text}" is too large. Write a number from 0 to 1, or a percentage.')
+    return round(number / 100 if text.endswith("%") or number > 1 else number, 6)
+
+
+def _unquoted(text: str) -> str:
+    match = re.fullmatch(r'"((?:[^"]|"")*)"?', text)
+    return match[1].replace('""', '"').strip() if match else text
+
+
+def _balanced(tokens: list[Token]) -> list[Token]:
+    """With every bracket closed, since a query is parsed while it is still being typed."""
+    kept, depth = [], 0
+    for token in tokens:
+        if token.role is Role.CLOSE and not depth:
+            continue
+        depth += (token.role is Role.OPEN) - (token.role is Role.CLOSE)
+        if depth > MAX_NESTING:
+            raise QueryError(f"Brackets are nested more than {MAX_NESTING} deep. Simplify the query.")
+        kept.append(token)
+    return kept + [Token(Role.CLOSE, ")")] * depth

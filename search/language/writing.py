@@ -1,0 +1,148 @@
+"""From a plan back to a query that parses to it."""
+
+import re
+
+from ..errors import QueryError
+from .grammar import COUNTS
+from .lexicon import Lexicon
+from .parser import parse
+from .plan import And, Filter, Kind, Node, Not, Or, Related, Share, Term, Thing, is_relation
+
+
+def write(root: Node | None, lexicon: Lexicon) -> str:
+    """As a person would type it if that reads back the same, else with brackets and prefixes."""
+    if root is None:
+        return ""
+    for style in (_Plain(), _Bracketed()):
+        try:
+            if parse(text := style.clause(root, outermost=True), lexicon).root == root:
+                return text
+        except QueryError:
+            continue  # Past a limit. The search says so if the text is ever used.
+    return _Prefixed().clause(root, outermost=True)
+
+
+def label(node: Node) -> str:
+    """For people to read, not to parse."""
+    style = _Plain()
+    if isinstance(node, Thing | Filter):
+        return style.clause(node, outermost=True)
+    return style.trait(node, outermost=True)
+
+
+def _quoted(text: str) -> str:
+    return '"' + text.replace('"', '""') + '"'
+
+
+def _quoted_if_needed(text: str) -> str:
+    return _quoted(text) if re.search(r'[\s()"]', text) else text
+
+
+class _Plain:
+    lacking = "without"
+
+    def clause(self, node: Node, *, outermost: bool = False) -> str:
+        match node:
+            case Thing():
+                return self.thing(node, outermost=outermost)
+            case Filter(field, value):
+                return f"{field}:{_quoted_if_needed(value)}"
+            case Not(part):
+                return ("-" if isinstance(part, Filter) else "no ") + self.clause(part)
+            case And(parts):
+                text = self.clause(parts[0]) + "".join(map(self.next_clause, parts[1:]))
+            case Or(parts):
+                text = " or ".join(map(self.alternative, parts))
+            case _:
+                raise TypeError(node)
+        return text if outermost else f"({text})"
+
+    def next_clause(self, node: Node) -> str:
+        match node:
+            case Filter() | Not(Filter()):
+                return f" {self.clause(node)}"
+            case Not(part):
+                return f" without {self.clause(part)}"
+            case _:
+                return f" and {self.clause(node)}"
+
+    def alternative(self, node: Node) -> str:
+        return self.clause(node)
+
+    def thing(self, thing: Thing, *, outermost: bool = False) -> str:
+        after = [trait for trait in thing.traits if isinstance(trait, Not) or is_relation(trait)]
+        before = [trait for trait in thing.traits if trait not in after]
+        words = [
+            *self.count(thing),
+            *(self.trait(trait, outermost=True) for trait in before),
+            " or ".join(map(self.term, thing.nouns)) or ("" if before else "thing"),
+            *(self.trait(trait, outermost=True) for trait in after),
+        ]
+        return " ".join(filter(None, words))
+
+    def count(self, thing: Thing) -> list[str]:
+        if thing.count is None:
+            return []
+        return [COUNTS[thing.count - 1] if thing.count <= len(COUNTS) else str(thing.count)]
+
+    def trait(self, node: Node, *, outermost: bool = False) -> str:
+        match node:
+            case Term():
+                return self.term(node)
+            case Share(above, share):
+                return f"share{'>' if above else '<'}{share * 100:g}%"
+            case Related(word, thing):
+                return f"{word} {self.thing(thing)}"
+            case Not(Related("with", thing)):
+                return f"{self.lacking} {self.thing(thing)}"
+            case Not(part):
+                return f"not {self.trait(part)}"
+            case And(parts):
+                text = " ".join(map(self.trait, parts))
+            case Or(parts):
+                text = " or ".join(map(self.relation if is_relation(node) else self.trait, parts))
+            case _:
+                raise TypeError(node)
+        return text if outermost else f"({text})"
+
+    def relation(self, node: Node) -> str:
+        """An attribute of the photo can be an alternative to a relation: "on grass or in fog"."""
+        if is_relation(node):
+            return self.trait(node)
+        return f"not in {self.trait(node.part)}" if isinstance(node, Not) else f"in {self.trait(node)}"
+
+    def term(self, term: Term) -> str:
+        least = "" if term.least is None else f">{term.least:f}".rstrip("0").rstrip(".")
+        return self.name(term) + least
+
+    def name(self, term: Term) -> str:
+        return _quoted_if_needed(term.name) if term.kind is Kind.TEXT else term.name
+
+
+class _Bracketed(_Plain):
+    """Every thing in brackets of its own, so that no trait can stray to a neighbour."""
+
+    lacking = "not with"
+
+    def alternative(self, node: Node) -> str:
+        return f"({self.clause(node)})" if isinstance(node, Not) else self.clause(node)
+
+    def next_clause(self, node: Node) -> str:
+        return f" {self.clause(node)}" if isinstance(node, Filter) else f" and {self.clause(node)}"
+
+    def thing(self, thing: Thing, *, outermost: bool = False) -> str:
+        before = [trait for trait in thing.traits if not is_relation(trait)]
+        words = [
+            *self.count(thing),
+            *(f"({self.trait(trait)})" if isinstance(trait, Not) else self.trait(trait) for trait in before),
+            " or ".join(map(self.term, thing.nouns)) or "thing",
+            *(self.trait(trait, outermost=True) for trait in thing.traits if trait not in before),
+        ]
+        return " ".join(words) if outermost else f"({' '.join(words)})"
+
+
+class _Prefixed(_Bracketed):
+    """And every word under its kind, so that the fruit is not read as the colour."""
+
+    def name(self, term: Term) -> str:
+        return f"{term.kind}:{_quoted(term.name)}"

@@ -1,0 +1,40 @@
+"""Names for the arrays that ranking passes around, and arithmetic on logs of probabilities."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...store.codecs import COST_PER_NAT
+
+Rows = NDArray[np.integer]
+"""Places in a snapshot's table of objects or of photos, ascending unless said otherwise."""
+LogP = NDArray[np.float32]
+Flags = NDArray[np.bool_]
+
+NEVER = np.float32(-np.inf)
+"""Fails a filter or a least score. Nothing else is ever ruled out altogether."""
+
+
+def from_costs(costs: NDArray[np.uint8]) -> LogP:
+    return costs * np.float32(-1 / COST_PER_NAT)
+
+
+def from_flags(flags: Flags) -> LogP:
+    return np.where(flags, np.float32(0), NEVER)
+
+
+def log_sigmoid(logits: NDArray[np.float32]) -> LogP:
+    return np.minimum(logits, 0) - np.log1p(np.exp(-np.abs(logits)))
+
+
+def complement(log_p: LogP) -> LogP:
+    """log(1 - p), which stays finite since no model is ever certain."""
+    return np.log1p(np.exp(log_p) * np.float32(-0.999))
+
+
+def best_in_runs(values: LogP, firsts: Rows) -> Rows:
+    """The place of the largest value in each run, where the runs start at `firsts` and none is empty."""
+    if not len(firsts):
+        return firsts
+    best = np.repeat(np.maximum.reduceat(values, firsts), np.diff(firsts, append=len(values)))
+    places = np.flatnonzero(values == best)
+    return places[np.searchsorted(places, firsts)]

@@ -1,0 +1,215 @@
+"""How well the objects of some photos fit a thing."""
+
+from dataclasses import dataclass
+from functools import cached_property, reduce
+from math import log
+from typing import Literal
+
+import numpy as np
+
+from ...model.objects import Origin
+from ...model.vocabulary import Kind as NounKind
+from ...store.records import ORIGINS
+from ..language.grammar import RELATIONS, Contact
+from ..language.plan import And, Filter, Kind, Node, Not, Or, Related, Share, Term, Thing, children
+from . import formula, layout
+from .arrays import NEVER, Flags, LogP, Rows, best_in_runs, complement, from_flags
+from .evidence import Evidence, Nouns
+
+Fusion = Literal["product", "sum"]
+
+
+@dataclass(frozen=True, eq=False)
+class Candidates:
+    """Objects, photo by photo. Each photo has at least its whole-photo object, which comes first."""
+
+    rows: Rows
+    owners: Rows
+    """Each one's photo, as a place in the scope."""
+    firsts: Rows
+    """Where each photo's objects begin."""
+
+    @cached_property
+    def is_whole(self) -> Flags:
+        flags = np.zeros(len(self.rows), bool)
+        flags[self.firsts] = True
+        return flags
+
+    def best(self, log_p: LogP) -> LogP:
+        """For each photo."""
+        return np.maximum.reduceat(log_p, self.firsts) if len(self.firsts) else log_p
+
+
+@dataclass(frozen=True, eq=False)
+class Matches:
+    candidates: Candidates
+    log_p: LogP
+    parts: tuple[tuple[Node, LogP], ...]
+    """The nouns, then each trait, with what it gave every candidate."""
+
+
+@dataclass(frozen=True, eq=False)
+class Partners:
+    """For each candidate, the best object that is related to it."""
+
+    rows: Rows
+    """-1 where there is none."""
+    log_p: LogP
+
+
+class Scope:
+    """Some photos of a snapshot. A search narrows its scope as it goes on to costlier steps."""
+
+    def __init__(self, evidence: Evidence, photos: Rows, fusion: Fusion) -> None:
+        self.evidence, self.snapshot, self.photos, self.fusion = evidence, evidence.snapshot, photos, fusion
+        self._places = np.full(self.snapshot.photo_count, -1, np.int32)
+        self._places[photos] = np.arange(len(photos))
+        self._matches: dict[Thing, Matches] = {}
+        self._candidates: dict[int, tuple[Rows | None, Candidates]] = {}
+        self._traits: dict[tuple[Candidates, Node, Nouns], LogP] = {}
+
+    def matches(self, thing: Thing) -> Matches:
+        if thing not in self._matches:
+            candidates = self._candidates_for(thing)
+            nodes = [Or(thing.nouns), *thing.traits] if thing.nouns else thing.traits
+            parts = tuple((node, self._trait(candidates, node, thing.nouns)) for node in nodes)
+            log_p = self.fuse([(node, _weighted(node, values)) for node, values in parts])
+            if self.evidence.has_outline(thing):
+                log_p = log_p + candidates.is_whole * np.float32(log(formula.STAND_IN))
+            self._matches[thing] = Matches(candidates, log_p, parts)
+        return self._matches[thing]
+
+    def fuse(self, parts: list[tuple[Node, LogP]]) -> LogP:
+        """The product of some probabilities, or their mean. What is ruled out stays so."""
+        product = reduce(np.add, (values for _, values in parts))
+        graded = [values for node, values in parts if not is_crisp(node)]
+        if self.fusion == "product" or len(graded) < 2:
+            return product
+        mean = reduce(np.logaddexp, graded) - np.float32(log(len(graded)))
+        return np.where(product == NEVER, NEVER, mean)
+
+    def by_photo(self, thing: Thing) -> LogP:
+        """Each photo's best object, or the worst of as many individuals as the thing counts."""
+        matches = self.matches(thing)
+        candidates, best = matches.candidates, matches.candidates.best(matches.log_p)
+        if thing.count is None:
+            return best
+        individuals = np.flatnonzero(is_individual(self.snapshot.origins[candidates.rows]))
+        individuals = individuals[np.lexsort((-matches.log_p[individuals], candidates.owners[individuals]))]
+        owners = candidates.owners[individuals]
+        ranks = np.arange(len(owners)) - np.searchsorted(owners, owners)
+        last, surplus = np.full((2, len(self.photos)), NEVER)
+        for scores, rank in ((last, thing.count - 1), (surplus, thing.count)):
+            scores[owners[ranks == rank]] = matches.log_p[individuals[ranks == rank]]
+        enough = best if thing.count == 1 else np.maximum(last, best + np.float32(log(formula.UNCOUNTED)))
+        return enough + np.log1p(np.exp(surplus) * np.float32(-formula.SURPLUS))
+
+    def partners(self, candidates: Candidates, related: Related) -> Partners:
+        targets = self.matches(related.thing)
+        their, best = targets.candidates, targets.candidates.best(targets.log_p)
+        rows = np.full(len(candidates.rows), -1)
+        log_p = best[candidates.owners] + np.float32(log(formula.APART))
+
+        likely = np.flatnonzero(targets.log_p > log(formula.NEGLIGIBLE))
+        counts = np.bincount(their.owners[likely], minlength=len(self.photos))
+        subjects = np.flatnonzero(counts[candidates.owners])
+        repeats = counts[candidates.owners[subjects]]
+        firsts = np.cumsum(repeats) - repeats
+        # Every subject beside every likely target of its own photo.
+        left = np.repeat(subjects, repeats)
+        offsets = (np.cumsum(counts) - counts)[candidates.owners[subjects]] - firsts
+        right = likely[np.arange(len(left)) + np.repeat(offsets, repeats)]
+
+        footprints = self.snapshot.footprints
+        fit = layout.fit(
+            self._contact(related), footprints(candidates.rows[left]), footprints(their.rows[right])
+        )
+        fit[candidates.rows[left] == their.rows[right]] = 0
+        fit[candidates.is_whole[left] | their.is_whole[right]] = formula.UNPLACED
+        if not self.evidence.has_outline(related.thing):
+            fit[their.is_whole[right]] = 1  # A whole photo of a kitchen is around all that is in it.
+        pairs = targets.log_p[right] + np.log(fit.clip(formula.APART))
+        chosen = best_in_runs(pairs, firsts)
+        rows[subjects], log_p[subjects] = their.rows[right[chosen]], pairs[chosen]
+        if related.thing.count is not None:
+            with np.errstate(invalid="ignore"):
+                log_p += np.nan_to_num(self.by_photo(related.thing) - best)[candidates.owners]
+        return Partners(rows, log_p)
+
+    def _contact(self, related: Related) -> Contact:
+        vocabulary = self.evidence.vocabulary
+        nouns = [
+            vocabulary.noun(name) for noun in related.thing.nouns for name in vocabulary.narrower(noun.name)
+        ]
+        is_worn = any(noun and noun.kind is NounKind.WORN for noun in nouns)
+        return Contact.WITHIN if is_worn and related.word == "in" else RELATIONS[related.word]
+
+    def _candidates_for(self, thing: Thing) -> Candidates:
+        listed = self.evidence.candidates(thing)
+        if id(listed) not in self._candidates:
+            photo_of, wholes = self.snapshot.photo_of, self.snapshot.starts[self.photos]
+            if listed is None:
+                rows = np.flatnonzero((self._places >= 0)[photo_of])
+            else:
+                photos = photo_of[listed]
+                inside = listed[(self._places[photos] >= 0) & (listed != self.snapshot.starts[photos])]
+                rows = np.sort(np.concatenate([wholes, inside]), kind="stable")
+            owners = self._places[photo_of[rows]]
+            candidates = Candidates(rows, owners, np.flatnonzero(np.diff(owners, prepend=-1)))
+            self._candidates[id(listed)] = listed, candidates  # Holding the list keeps its id in use.
+        return self._candidates[id(listed)][1]
+
+    def _trait(self, candidates: Candidates, node: Node, nouns: Nouns) -> LogP:
+        key = candidates, node, nouns
+        if key not in self._traits:
+            self._traits[key] = self._scored(candidates, node, nouns)
+        return self._traits[key]
+
+    def _scored(self, candidates: Candidates, node: Node, nouns: Nouns) -> LogP:
+        rows = candidates.rows
+        match node:
+            case Or(parts) if parts == nouns:
+                least = max(noun.least or 0 for noun in nouns)
+                return _at_least(least, self.evidence.of_nouns(nouns).log_p(rows))
+            case Term(least=least):
+                return _at_least(least, self.evidence.of_term(node, nouns).log_p(rows))
+            case Share(above, share):
+                shares = self.snapshot.shares[rows]
+                return from_flags((shares >= share if above else shares <= share) & ~candidates.is_whole)
+            case Related():
+                return self.partners(candidates, node).log_p
+            case Not(part):
+                return negation(part, self._trait(candidates, part, nouns))
+            case And(parts):
+                return self.fuse([(part, self._trait(candidates, part, nouns)) for part in parts])
+            case Or(parts):
+                return reduce(np.maximum, (self._trait(candidates, part, nouns) for part in parts))
+            case _:
+                raise TypeError(node)
+
+
+def is_individual(origins: np.ndarray) -> Flags:
+    """A region of patches may be a whole flock."""
+    return np.isin(origins, [ORIGINS.index(Origin.DETECTOR), ORIGINS.index(Origin.GIVEN)])
+
+
+def is_crisp(node: Node) -> bool:
+    """Whether it simply holds or fails."""
+    return isinstance(node, Share | Filter) or (
+        isinstance(node, Not | And | Or) and all(map(is_crisp, children(node)))
+    )
+
+
+def negation(part: Node, log_p: LogP) -> LogP:
+    return from_flags(log_p == NEVER) if is_crisp(part) else complement(log_p)
+
+
+def _weighted(node: Node, log_p: LogP) -> LogP:
+    if isinstance(node, Not):
+        return log_p * np.float32(formula.NEGATION_WEIGHT)
+    is_taught = isinstance(node, Term) and node.kind in (Kind.CONCEPT, Kind.EXAMPLES)
+    return log_p * np.float32(formula.TAUGHT_WEIGHT) if is_taught else log_p
+
+
+def _at_least(least: float | None, log_p: LogP) -> LogP:
+    return np.where(log_p >= log(least), log_p, NEVER) if least else log_p

@@ -1,0 +1,141 @@
+"""Puts the photos or objects that match a plan in order: the good matches, then the weak."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from math import log
+from typing import Literal
+
+import numpy as np
+
+from ..language.plan import And, Kind, Node, Or, Thing, seeks_a_thing, walk
+from . import formula
+from .arrays import NEVER, Flags, LogP, Rows
+from .evidence import Evidence
+from .objects import Fusion, Matches, Scope
+from .photos import cutoff, possible, rules_objects_out, score
+
+Unit = Literal["photo", "object"]
+Sort = Literal["relevance", "newest", "oldest"]
+
+
+@dataclass(frozen=True, eq=False)
+class Ranked:
+    """Hits, in no particular order until `Ranking` has sorted them."""
+
+    photos: Rows
+    log_p: LogP
+    objects: Rows
+    """-1 where the hit is a photo."""
+
+    def __len__(self) -> int:
+        return len(self.photos)
+
+    def __getitem__(self, chosen: Rows | Flags | slice) -> "Ranked":
+        return Ranked(self.photos[chosen], self.log_p[chosen], self.objects[chosen])
+
+    def __add__(self, other: "Ranked") -> "Ranked":
+        pairs = (self.photos, other.photos), (self.log_p, other.log_p), (self.objects, other.objects)
+        return Ranked(*map(np.concatenate, pairs))
+
+
+class Ranking:
+    """The good matches come from the few photos that could be one. The rest are scored only if asked for."""
+
+    def __init__(self, evidence: Evidence, root: Node | None, fusion: Fusion, by: Unit, sort: Sort) -> None:
+        self.evidence, self.root, self.fusion, self.by, self.sort = evidence, root, fusion, by, sort
+        self.cutoff = cutoff(root, fusion) if root else 0.0
+
+    @cached_property
+    def shortlist(self) -> Scope:
+        """Every photo that could be a good match, even with the lower cut-off of one more attribute."""
+        if self.root is None or self.fusion == "sum":
+            return self._everything
+        scope = self._scope(good=True)
+        bound = score(scope, self.root, supported=False)
+        hopeful = bound >= self.cutoff + log(formula.USUAL[Kind.ATTRIBUTE])
+        return Scope(self.evidence, scope.photos[hopeful], self.fusion)
+
+    @cached_property
+    def good(self) -> Ranked:
+        return self._sorted(self.good_for(self.root))
+
+    @cached_property
+    def weak(self) -> Ranked:
+        hits = self._hits(self._everything, self.root)
+        return self._sorted(hits[(hits.log_p > NEVER) & ~np.isin(self._keys(hits), self._keys(self.good))])
+
+    @cached_property
+    def total(self) -> int:
+        if self.by == "object" or any(map(rules_objects_out, walk(self.root))):
+            return len(self.good) + len(self.weak)
+        return len(self._everything.photos)
+
+    def good_for(self, root: Node | None) -> Ranked:
+        """The good matches of this plan, or of this plan with one more attribute."""
+        hits = self._hits(self.shortlist, root)
+        return hits[hits.log_p >= (cutoff(root, self.fusion) if root else 0)]
+
+    def page(self, start: int, stop: int | None, *, weak: bool) -> Ranked:
+        if not weak or (stop is not None and stop <= len(self.good)):
+            return self.good[start:stop]
+        return (self.good + self.weak)[start:stop]
+
+    @cached_property
+    def _everything(self) -> Scope:
+        return self._scope(good=False)
+
+    def _scope(self, *, good: bool) -> Scope:
+        photos = self.evidence.snapshot.live_photos
+        if self.root is not None:
+            photos = photos & possible(self.evidence, self.root, good=good)
+        return Scope(self.evidence, np.flatnonzero(photos), self.fusion)
+
+    def _hits(self, scope: Scope, root: Node | None) -> Ranked:
+        log_p = score(scope, root) if root else np.zeros(len(scope.photos), np.float32)
+        if self.by == "photo" or root is None or not seeks_a_thing(root):
+            return Ranked(scope.photos, log_p, np.full(len(log_p), -1))
+        hits = _objects(scope, root, log_p)
+        hits = hits[np.argsort(-hits.log_p, kind="stable")]
+        return hits[np.unique(hits.objects, return_index=True)[1]]
+
+    def _keys(self, hits: Ranked) -> Rows:
+        return np.where(hits.objects < 0, self.evidence.snapshot.starts[hits.photos], hits.objects)
+
+    def _sorted(self, hits: Ranked) -> Ranked:
+        snapshot = self.evidence.snapshot
+        taken = snapshot.taken[hits.photos]
+        seconds = np.where(np.isnat(taken), 0, taken.astype(np.int64))
+        dates = (seconds if self.sort == "oldest" else -seconds), np.isnat(taken)
+        keys = (*dates, -hits.log_p) if self.sort == "relevance" else (-hits.log_p, *dates)
+        return hits[np.lexsort((hits.objects, snapshot.photo_ids[hits.photos], *keys))]
+
+
+def _objects(scope: Scope, node: Node, photo_log_p: LogP) -> Ranked:
+    """The objects of the query's first thing, each scored as its photo would be with no other like it."""
+    if isinstance(node, And):
+        lead = next(filter(seeks_a_thing, node.parts))
+        return _objects(scope, lead, photo_log_p)
+    if isinstance(node, Or):
+        best = score(scope, node)
+        leads = filter(seeks_a_thing, node.parts)
+        first, *rest = (_objects(scope, part, photo_log_p + _gap(score(scope, part), best)) for part in leads)
+        return sum(rest, first)
+    assert isinstance(node, Thing)
+    matches = scope.matches(node)
+    candidates, shown = matches.candidates, worth_showing(matches)
+    owners = candidates.owners[shown]
+    log_p = photo_log_p[owners] + _gap(matches.log_p[shown], candidates.best(matches.log_p)[owners])
+    return Ranked(scope.photos[owners], log_p, candidates.rows[shown])
+
+
+def worth_showing(matches: Matches) -> Flags:
+    """Every object with an outline, and the whole photo only where none of them comes close to it."""
+    candidates = matches.candidates
+    outlined = candidates.best(np.where(candidates.is_whole, NEVER, matches.log_p))
+    shown = ~candidates.is_whole
+    shown[candidates.firsts] = outlined < matches.log_p[candidates.firsts] + log(formula.OUTLINE_SHOWN)
+    return shown & (matches.log_p > NEVER)
+
+
+def _gap(log_p: LogP, best: LogP) -> LogP:
+    return np.subtract(log_p, best, out=np.full_like(log_p, NEVER), where=best > NEVER)

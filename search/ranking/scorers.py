@@ -1,0 +1,110 @@
+"""One scorer for each kind of term. Concepts and examples bring their own, from `teaching`."""
+
+from math import log
+from typing import Protocol
+
+import numpy as np
+
+from ...store.codecs import COST_PER_NAT, MAX_COST
+from ...store.snapshot import Snapshot
+from . import formula
+from .arrays import Flags, LogP, Rows, from_costs, log_sigmoid
+from .phrases import Vector
+
+
+class Scorer(Protocol):
+    def candidates(self) -> Rows | None:
+        """The objects that could match well. None means any."""
+        ...
+
+    def log_p(self, rows: Rows) -> LogP: ...
+
+
+class NounScorer:
+    """The probability that an object is any of some nouns, and that a whole photo shows one."""
+
+    _LOG_P = np.log(np.exp(from_costs(np.arange(256, dtype=np.uint8))) + np.float32(formula.NOUN_FLOOR)).clip(
+        max=0
+    )
+
+    def __init__(self, snapshot: Snapshot, names: list[str]) -> None:
+        self._listed, costs = snapshot.nouns(names)
+        self._costs = np.full(snapshot.object_count, MAX_COST, np.uint8)
+        self._costs[self._listed] = costs
+
+    def candidates(self) -> Rows:
+        return self._listed
+
+    def log_p(self, rows: Rows) -> LogP:
+        return self._LOG_P[self._costs[rows]]
+
+
+class AttributeScorer:
+    def __init__(self, snapshot: Snapshot, index: int, unsuited_names: Flags | None) -> None:
+        self._snapshot, self._index, self._unsuited_names = snapshot, index, unsuited_names
+
+    def candidates(self) -> Rows:
+        """Every likely object, and each photo's best even if it is not, to order the weak matches."""
+        costs = self._snapshot.costs(self._index)
+        least = np.minimum.reduceat(costs, self._snapshot.starts)
+        limits = least.clip(round(-COST_PER_NAT * log(formula.NEGLIGIBLE)), MAX_COST - 1)
+        return np.flatnonzero(costs <= np.repeat(limits, self._snapshot.counts))
+
+    def log_p(self, rows: Rows) -> LogP:
+        log_p = from_costs(self._snapshot.costs(self._index, rows))
+        if self._unsuited_names is not None:
+            log_p[self._unsuited_names[self._snapshot.name_of[rows]]] += log(formula.MISAPPLIED)
+        return log_p
+
+
+class PhotoAttributeScorer:
+    """An attribute such as "blurry", which an object shares with its whole photo."""
+
+    def __init__(self, snapshot: Snapshot, index: int) -> None:
+        self._snapshot, self._index = snapshot, index
+
+    def candidates(self) -> Rows:
+        return self._snapshot.starts
+
+    def log_p(self, rows: Rows) -> LogP:
+        return from_costs(
+            self._snapshot.costs(self._index, self._snapshot.starts[self._snapshot.photo_of[rows]])
+        )
+
+
+class TextScorer:
+    """A logistic function of how much better a phrase fits an object than a rival phrase does."""
+
+    def __init__(self, snapshot: Snapshot, contrast: Vector, slope: float, intercept: float) -> None:
+        self._snapshot, self._direction, self._intercept = snapshot, contrast * np.float32(slope), intercept
+
+    def candidates(self) -> Rows:
+        size = formula.SHORTLIST
+        while True:
+            rows, similarities = self._snapshot.vectors.nearest(self._direction, size)
+            if len(rows) < size or similarities[-1] + self._intercept < log(formula.MARGIN):
+                return np.sort(rows)
+            size *= 4
+
+    def log_p(self, rows: Rows) -> LogP:
+        return log_sigmoid(
+            self._snapshot.vectors.similarities(self._direction, rows) + np.float32(self._intercept)
+        )
+
+
+class Remembering:
+    """Asks a costly scorer about each object once, however often a search comes back to it."""
+
+    def __init__(self, scorer: Scorer, object_count: int) -> None:
+        self._scorer = scorer
+        self._asked = np.zeros(object_count, bool)
+        self._log_p = np.empty(object_count, np.float32)
+
+    def candidates(self) -> Rows | None:
+        return self._scorer.candidates()
+
+    def log_p(self, rows: Rows) -> LogP:
+        if len(new := rows[~self._asked[rows]]):
+            self._log_p[new] = self._scorer.log_p(new)
+            self._asked[new] = True
+        return self._log_p[rows]

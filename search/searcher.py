@@ -1,0 +1,237 @@
+"""The way into a library for everything that searches it."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any, Self, get_args
+
+import numpy as np
+
+from ..model.checkpoint import Checkpoint
+from ..model.vocabulary import Vocabulary
+from ..store.library import Library
+from ..store.snapshot import Snapshot
+from . import filters, overview
+from .errors import QueryError
+from .facets import with_facets
+from .hits import hit, hits_of, photo_object
+from .language.chips import groups_of
+from .language.completion import complete
+from .language.editing import with_examples
+from .language.grammar import MAX_CHARACTERS
+from .language.lexicon import Lexicon
+from .language.parser import parse
+from .language.plan import Kind, Node, Plan, Term
+from .language.typos import did_you_mean
+from .language.writing import write
+from .ranking.evidence import Evidence
+from .ranking.objects import Fusion
+from .ranking.order import Ranking, Sort, Unit
+from .ranking.phrases import Phrases
+from .ranking.scorers import Scorer
+from .results import Completion, Facet, Hit, Results
+from .teaching import Detectors, Examples, concept_names
+
+HITS_PER_READ = 500
+
+
+class Searcher:
+    """Safe to keep and to share between threads. Each call sees the library as it is by then."""
+
+    def __init__(self, library: Library) -> None:
+        self.library = library
+        self._detectors = Detectors(library)
+        self._view: _View | None = None
+
+    @classmethod
+    def open(cls, folder: Path | str | None = None, database: str | None = None) -> Self:
+        """The library in `folder`, or the user's default one."""
+        return cls(Library.open(None if folder is None else Path(folder), database, create=False))
+
+    def close(self) -> None:
+        self.library.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @property
+    def vocabulary(self) -> Vocabulary:
+        return self._current().lexicon.vocabulary
+
+    def search(
+        self,
+        query: str = "",
+        *,
+        examples: Examples | None = None,
+        limit: int = 50,
+        offset: int = 0,
+        by: Unit = "photo",
+        sort: Sort = "relevance",
+        fusion: Fusion = "product",
+        weak: bool = False,
+        facets: bool = False,
+    ) -> Results:
+        """One page of hits. With `weak`, the pages go on past the cut-off."""
+        results, hits = self.stream(
+            query,
+            examples=examples,
+            limit=limit,
+            offset=offset,
+            by=by,
+            sort=sort,
+            fusion=fusion,
+            weak=weak,
+            facets=facets,
+        )
+        return replace(results, hits=tuple(hits))
+
+    def hits(self, query: str = "", **options: Any) -> Iterator[Hit]:
+        """Every hit, read as it is needed. Takes the options of `search`, with no limit by default."""
+        return self.stream(query, **options)[1]
+
+    def stream(
+        self,
+        query: str,
+        *,
+        examples: Examples | None = None,
+        limit: int | None = None,
+        offset: int = 0,
+        by: Unit = "photo",
+        sort: Sort = "relevance",
+        fusion: Fusion = "product",
+        weak: bool = False,
+        facets: bool = False,
+    ) -> tuple[Results, Iterator[Hit]]:
+        """The results without their hits, and the hits to come. A query that is refused raises at once."""
+        if (limit or 0) < 0 or offset < 0:
+            raise QueryError("The limit and the offset cannot be negative.")
+        view = self._current()
+        plan = parse(query, view.lexicon)
+        plan = replace(plan, suggestion=did_you_mean(query, plan, view.lexicon))
+        text, groups = write(plan.root, view.lexicon), groups_of(plan.root, view.lexicon)
+        if (ranking := view.ranking(plan.root, examples, by, sort, fusion)) is None:
+            return Results(plan, text, groups, hits=(), good=0, total=0), iter(())
+        if facets:
+            groups = with_facets(groups, ranking, plan.root, view.lexicon)
+        page, good = (
+            ranking.page(offset, None if limit is None else offset + limit, weak=weak),
+            len(ranking.good),
+        )
+        hits = (
+            each
+            for start in range(0, len(page), HITS_PER_READ)
+            for each in hits_of(
+                self.library, ranking, page[start : start + HITS_PER_READ], good - offset - start
+            )
+        )
+        return Results(plan, text, groups, hits=(), good=good, total=ranking.total), hits
+
+    def photo_scores(
+        self, query: str, *, examples: Examples | None = None, fusion: Fusion = "product"
+    ) -> dict[int, float]:
+        """The score of every photo that the filters let through, by its id, best first. Reads no object."""
+        view = self._current()
+        if (
+            ranking := view.ranking(parse(query, view.lexicon).root, examples, "photo", "relevance", fusion)
+        ) is None:
+            return {}
+        ranked = ranking.page(0, None, weak=True)
+        scores = np.exp(ranked.log_p.astype(np.float64))
+        return dict(zip(view.snapshot.photo_ids[ranked.photos].tolist(), scores.tolist(), strict=True))
+
+    def parse(self, query: str) -> Plan:
+        return parse(query, self._current().lexicon)
+
+    def complete(self, text: str, limit: int = 8) -> list[Completion]:
+        """Ways to finish the last word of what has been typed so far."""
+        view = self._current()
+        return complete(text, view.lexicon, limit, view.commonness) if len(text) <= MAX_CHARACTERS else []
+
+    def overview(self) -> list[Facet]:
+        """The library's commonest objects, colours and materials, each type's commonest first."""
+        return self._current().overview
+
+    def photo(self, photo_id: int) -> Hit | None:
+        """A photo with all its objects, the whole photo first, each with its likely attributes."""
+        if (photo := self.library.photos.get([photo_id]).get(photo_id)) is None:
+            return None
+        objects, vocabulary = self.library.objects.of_photos([photo_id]).get(photo_id, []), self.vocabulary
+        return hit(photo, [photo_object(each, vocabulary, asked=[], most=None) for each in objects])
+
+    def _current(self) -> "_View":
+        snapshot, concepts, view = self.library.snapshot(), concept_names(self.library), self._view
+        if view is None or view.snapshot is not snapshot or view.concepts != concepts:
+            same_model = view is not None and view.snapshot.generation == snapshot.generation
+            view = self._view = _View(
+                self.library,
+                self._detectors,
+                snapshot,
+                concepts,
+                view.phrases if view and same_model else None,
+            )
+        return view
+
+
+class _View:
+    """A snapshot with its words, and whatever is worth keeping until the library changes."""
+
+    def __init__(
+        self,
+        library: Library,
+        detectors: Detectors,
+        snapshot: Snapshot,
+        concepts: list[str],
+        phrases: Phrases | None,
+    ) -> None:
+        if phrases is None and snapshot.generation is not None:
+            phrases = Phrases(Checkpoint.open(library.generations.folder(snapshot.generation)))
+        self.library, self.snapshot, self.concepts, self.phrases = library, snapshot, concepts, phrases
+        self.detectors = detectors
+        self.lexicon = Lexicon(
+            phrases.vocabulary if phrases else Vocabulary.default(), concepts, snapshot.tags()
+        )
+
+    def ranking(
+        self, root: Node | None, examples: Examples | None, by: Unit, sort: Sort, fusion: Fusion
+    ) -> Ranking | None:
+        """None if there is nothing to rank."""
+        for value, choices in ((by, Unit), (sort, Sort), (fusion, Fusion)):
+            if value not in get_args(choices):
+                raise QueryError(f'"{value}" is none of: {", ".join(get_args(choices))}.')
+        if self.phrases is None or not self.snapshot.photo_count:
+            return None
+        checkpoint = self.phrases.checkpoint
+
+        def taught(term: Term) -> Scorer:
+            if term.kind is Kind.EXAMPLES and examples is not None:
+                return self.detectors.of_examples(self.snapshot, checkpoint, examples)
+            return self.detectors.of_concept(self.snapshot, checkpoint, term.name)
+
+        evidence = Evidence(
+            self.snapshot, self.phrases, taught, partial(filters.passing, self.library, self.snapshot)
+        )
+        return Ranking(evidence, with_examples(root) if examples else root, fusion, by, sort)
+
+    @cached_property
+    def overview(self) -> list[Facet]:
+        facets = (
+            overview.facet_of(thing, ranking, self.lexicon)
+            for thing in (overview.common_things(self.snapshot, self.lexicon) if self.phrases else ())
+            if (ranking := self.ranking(thing, None, "photo", "relevance", "product"))
+        )
+        types = list(overview.MOST)
+        return sorted(filter(None, facets), key=lambda facet: (types.index(facet.type), -facet.count))
+
+    def commonness(self, term: Term) -> float:
+        """How many objects go by a noun. Attributes rank as a noun that the library has a few of."""
+        if term.kind is not Kind.NOUN:
+            return 3
+        return sum(self._objects_by_name.get(name, 0) for name in self.lexicon.vocabulary.narrower(term.name))
+
+    @cached_property
+    def _objects_by_name(self) -> dict[str, int]:
+        return dict(zip(self.snapshot.names, np.bincount(self.snapshot.name_of).tolist(), strict=False))

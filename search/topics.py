@@ -1,0 +1,42 @@
+"""Rankings in TREC's run format, for tools that score them against relevance judgements."""
+
+import os
+import re
+from collections.abc import Iterator, Mapping
+from urllib.parse import quote
+
+from .errors import QueryError
+from .ranking.objects import Fusion
+from .searcher import Searcher
+from .teaching import Examples
+
+RUN_TAG = "attrsearch"
+
+
+def trec_run(
+    searcher: Searcher,
+    topics: Mapping[str, str],
+    *,
+    examples: Examples | None = None,
+    fusion: Fusion = "product",
+    limit: int | None = None,
+) -> Iterator[bytes]:
+    """ "topic Q0 photo rank score tag" for every file, since judgements may name any copy of a photo."""
+    for topic, query in topics.items():
+        try:
+            searcher.parse(query)
+        except QueryError as error:
+            raise QueryError(f"Topic {topic}: {error}") from error
+    names: dict[int, list[str]] = {}
+    for topic, query in topics.items():
+        scores = list(searcher.photo_scores(query, examples=examples, fusion=fusion).items())[:limit]
+        for photo in searcher.library.photos.get([id_ for id_, _ in scores if id_ not in names]).values():
+            names[photo.id] = [_one_field(location.address) for location in photo.locations]
+        files = ((name, score) for id_, score in scores for name in names.get(id_, ()))
+        for rank, (name, score) in enumerate(files, 1):
+            yield os.fsencode(f"{topic} Q0 {name} {rank} {score:.9g} {RUN_TAG}\n")
+
+
+def _one_field(path: str) -> str:
+    """Fields end at white space, so a path's is percent-encoded."""
+    return re.sub(r"\s", lambda space: quote(space[0]), path)

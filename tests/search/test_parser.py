@@ -1,0 +1,176 @@
+import re
+
+import pytest
+
+from attrsearch.model.vocabulary import Vocabulary
+from attrsearch.search.errors import QueryError
+from attrsearch.search.explanation import outline
+from attrsearch.search.language.grammar import MAX_CHARACTERS, MAX_NESTING, MAX_TERMS
+from attrsearch.search.language.lexicon import Lexicon
+from attrsearch.search.language.parser import parse
+from attrsearch.search.language.plan import And, Filter, Kind, Not, Or, Related, Share, Term, Thing, walk
+from attrsearch.search.language.typos import did_you_mean
+
+LEXICON = Lexicon(Vocabulary.default(), concepts=["my-sofa"], tags=["Paris", "Ada Lovelace", "red bus"])
+
+
+def sketch(node):
+    """A plan in a notation of its own, so that these tests do not lean on the writer."""
+    match node:
+        case Term(kind, name, least):
+            shown = {Kind.TEXT: f"'{name}'", Kind.CONCEPT: f"@{name}"}.get(kind, name)
+            return shown if least is None else f"{shown}>{least}"
+        case Thing(nouns, traits, count):
+            return f"{count or ''}{'|'.join(map(sketch, nouns))}[{', '.join(map(sketch, traits))}]"
+        case Related(word, thing):
+            return f"{word} {sketch(thing)}"
+        case Not(part):
+            return f"!{sketch(part)}"
+        case And(parts) | Or(parts):
+            return f"({(' & ' if isinstance(node, And) else ' | ').join(map(sketch, parts))})"
+        case Filter(field, value):
+            return f"{field}={value}"
+        case Share(above, share):
+            return f"share{'>' if above else '<'}{share}"
+    return ""
+
+
+MEANINGS = {
+    "bird[small, red]": [
+        "small red bird",
+        "Little, RED birds.",
+        "photos of small red birds",
+        "bird small red",
+    ],
+    "(bus[red] & car[white])": ["red bus and white car", "a red bus, a white car", "red bus white car"],
+    "(bus[white] & car[red])": ["white bus and red car", "a bus that is white and a car that is red"],
+    "dog[black, white]": ["black and white dog", "a dog that is black and white", "black-and-white dogs"],
+    "dog[monochrome]": ["black and white photo of a dog", "dog in black and white"],
+    "[monochrome]": ["black and white"],
+    "bench[(wooden | metal)]": ["wooden or metal bench", "(wood or metal) benches", "wooden/metal bench"],
+    "car[(red | green | blue)]": ["red, green or blue car", "red, green, or blue car"],
+    "bus|truck[red]": ["red bus or truck", "red (bus or truck)"],
+    "(bus[red] | car[white])": ["red bus or white car"],
+    "dog[!black]": ["dog not black", "dog -black", "-black dog", "non-black dog", "dog that is not black"],
+    "(dog[!black] & bus[red])": ["dog not black and red bus"],
+    "(road[] & !car[])": ["street without cars", "street -car", "street with no cars", "street, not cars"],
+    "(road[] & !(car[red] | bus[blue]))": ["street without a red car or a blue bus"],
+    "(cat[] & !dog[black])": ["cat, not black dog", "cat -(black dog)"],
+    "![rusty]": ["not rusty", "-rusty"],
+    "[rusty]": ["rusty", "rusty things", "something rusty"],
+    "man[in shirt[blue]]": ["man in a blue shirt", "men in blue shirts"],
+    "woman[with umbrella[red]]": ["woman with a red umbrella"],
+    "woman[in clothing[red]]": ["woman in red"],
+    "man[in shirt[blue], in hat[black]]": ["man in a blue shirt and black hat"],
+    "(man[in shirt[red]] | woman[in dress[blue]])": ["man in a red shirt or woman in a blue dress"],
+    "man[!with hat[]]": ["man without a hat"],
+    "bridge[!over water[]]": ["bridge not over water"],
+    "cat[eating, with fish[]]": ["cat eating a fish"],
+    "dog[sitting, on bench[]]": ["dog sitting on a bench"],
+    "dog[night]": ["dog at night"],
+    "2horse[brown]": ["two brown horses", "2 brown horses"],
+    "cat[gray]": ["grey cat", "gray cat(s)", "ｇｒａｙ cat"],
+    "t-shirt[red]": ["red t-shirt", "red T shirt", "red tee"],
+    "cat[orange]": ["orange cat"],
+    "(apple[] & orange[])": ["apples and oranges", "an apple and an orange"],
+    "table[glass]": ["glass table", "table made of glass"],
+    "glass[empty]": ["empty glass"],
+    "table['kitchen']": ["kitchen table"],
+    "dog['scary']": ["scary dog", "dog that is scary"],
+    "['perro negro']": ["perro negro", "Perro  Negro"],
+    "['man on the moon']": ['"man on the moon"', "“Man on the Moon”", '"man on the moon'],
+    "['黒い犬']": ["黒い犬"],
+    "(['zebu'] & car[white])": ["zebu and white car"],
+    "[@my-sofa, !torn]": ["my-sofa not torn", "My Sofas, not torn"],
+    "car[red>0.8, share>0.1]": ["red>0.8 car share>10%", "red >= 80% car share > 0,1"],
+    "(dog[] & tag=Paris & date=2019)": ["dog in Paris in 2019", "dog tag:Paris date:2019"],
+    "tag=Ada Lovelace": ["ada lovelace", 'TAG:"Ada Lovelace"'],
+    "((bus[red] | car[]) & folder=My Photos & !tag=x)": ['red bus or a car folder:"My Photos" -tag:x'],
+    "(bus[red] & after=2024-02-01)": ["red after:2024/2/1 bus", "red bus since 2024.02.01"],
+    "(tag=a | tag=b)": ["tag:a or tag:b"],
+    r"folder=C:\Photos\2020": [r"folder:C:\Photos\2020"],
+    "": ["", "   ", "show me photos", "and or not", "()"],
+}
+
+
+@pytest.mark.parametrize(("query", "meaning"), [(q, m) for m, queries in MEANINGS.items() for q in queries])
+def test_a_query_means_what_its_writer_meant(query, meaning):
+    assert sketch(parse(query, LEXICON).root) == meaning
+
+
+def test_words_that_say_nothing_are_listed():
+    assert parse("show me photos of dogs", LEXICON).ignored == ("show me", "photos", "of")
+
+
+@pytest.mark.parametrize(
+    ("query", "cause"),
+    [
+        ("dog after:01/02/2024", "year first"),
+        ("dog date:2023-02-30", "no such date"),
+        ("dog folder:", "needs a value"),
+        (">0.8 dog", "follows a word"),
+        ("red>800 dog", "too large"),
+        ("concept:their-sofa", "no concept"),
+        ("x" * (MAX_CHARACTERS + 1), "longer than"),
+        ("red dog " * MAX_TERMS, "more than 32 terms"),
+        ("(" * (MAX_NESTING + 1) + "dog", "nested"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_a_refusal_names_its_cause(query, cause):
+    with pytest.raises(QueryError, match=cause):
+        parse(query, LEXICON)
+
+
+def test_queries_at_the_limits_are_taken():
+    assert sketch(parse("(" * MAX_NESTING + "red dog" + ")" * MAX_NESTING, LEXICON).root) == "dog[red]"
+    assert sketch(parse("not " * (MAX_CHARACTERS // 4 - 1) + "dog", LEXICON).root) == "!dog[]"
+    assert sketch(parse("no a " * (MAX_CHARACTERS // 5 - 1) + "dog", LEXICON).root) == "!dog[]"
+
+
+@pytest.mark.parametrize(
+    ("query", "suggestion"),
+    [
+        ("smal red brid", "small red bird"),
+        ("Wodden bench tag:x", "wooden bench tag:x"),
+        ("red umberela", "red umbrella"),
+        ("scary dog", None),
+        ("ein roter Bus", None),
+        ("red bus", None),
+    ],
+)
+def test_only_typos_are_corrected(query, suggestion):
+    assert did_you_mean(query, parse(query, LEXICON), LEXICON) == suggestion
+
+
+def test_the_outline_shows_what_each_word_became():
+    assert outline(
+        parse("photos of two scary dogs, not black", LEXICON), LEXICON.vocabulary
+    ).splitlines() == [
+        "2 objects",
+        "  dog (noun)",
+        "  scary (free text)",
+        "  not",
+        "    black (color attribute)",
+        "ignored: photos, of",
+    ]
+
+
+def test_the_imageclef_topics_parse(shared_data):
+    paper = " ".join((shared_data.parent / "papers" / "uva-imageclef-2011.txt").read_text("utf-8").split())
+    table = paper[paper.index("fast+100neg 1 ") + len("fast+100neg") :]
+    topics = re.findall(r"(?:^|,\d{3}) \d{1,2} (\S[^,]*?) 0,\d{3} 0,\d{3} 0,\d{3} [A-Za-z]", table)
+    plans = [parse(topic, LEXICON) for topic in topics]
+
+    assert len(plans) == 40
+    for topic, plan in zip(topics, plans, strict=True):
+        assert plan.things, topic
+        assert set(plan.ignored) <= {"of", "in", "photos"}, topic
+    in_vocabulary = [
+        any(isinstance(n, Term) and n.kind is not Kind.TEXT for n in walk(p.root)) for p in plans
+    ]
+    assert sum(in_vocabulary) >= 38
+    assert sketch(plans[0].root) == "graffiti[on building|wall[]]"
+    assert sketch(plans[14].root) == "sea[(sunset | sunrise)]"
+    assert sketch(plans[22].root) == "bridge[!over water[]]"
+    assert sketch(plans[30].root) == "ship|boat[on river[]]"
