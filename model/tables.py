@@ -11,6 +11,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice, zip_longest
 from pathlib import Path
 from typing import TextIO
 
@@ -26,6 +27,7 @@ _SEPARATORS = "\t,;|"
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 # A spreadsheet runs a cell that starts with one of these. An apostrophe in front keeps it text.
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
+_QUOTED = re.compile(r'"(?:[^"]|"")*"')
 
 
 class BadFile(ModelError):
@@ -49,11 +51,18 @@ class Column:
     """Other headings that mean the same."""
 
 
+_TOPIC_COLUMNS = (
+    Column("id", required=True, also=("topic", "topic id", "query id", "qid")),
+    Column("query", required=True, also=("text", "title")),
+)
+
+
 @dataclass(frozen=True)
 class Row:
     where: str
     """The file and the row as a spreadsheet numbers it, to start a message with."""
     cells: Mapping[str, str]
+    """By column, for the columns that the file has."""
 
     def __getitem__(self, column: str) -> str:
         return self.cells.get(column, "")
@@ -80,18 +89,61 @@ def read_text(path: Path) -> str:
 
 def read_table(path: Path, columns: Sequence[Column]) -> list[Row]:
     """The rows under the first line that has every required heading. Other columns are left out."""
-    text = read_text(path)
-    separator, start, names = _find_headings(path, text, columns)
+    return parse_table(path, read_text(path), columns)
+
+
+def parse_table(path: Path, text: str, columns: Sequence[Column]) -> list[Row]:
+    separator, start, headings = _find_headings(path, text, columns)
+    names = _names(headings, columns)
     rows, problems = [], []
     for number, cells in _records(path, text, separator):
-        if number <= start or _names(cells, columns) == names:
+        if number <= start or cells == headings:
             continue
         where = f"{path}, row {number}"
         if any(cells[len(names) :]):
             problems.append(f"{where}: has more cells than headings. Put quotes around a {separator!r}.")
-        rows.append(Row(where, {name: cell for name, cell in zip(names, cells, strict=False) if name}))
+        rows.append(
+            Row(where, {name: cell for name, cell in zip_longest(names, cells, fillvalue="") if name})
+        )
     if problems:
         raise BadFile(*problems)
+    return rows
+
+
+def read_topics(path: Path) -> dict[str, str]:
+    """Queries by id, from lines of `id<TAB>query`. Headings are optional."""
+    text = read_text(path)
+    try:
+        _find_headings(path, text, _TOPIC_COLUMNS)
+    except BadFile:
+        rows = _bare_topics(path, text)
+    else:
+        rows = parse_table(path, text, _TOPIC_COLUMNS)
+    topics, problems = {}, []
+    for row in rows:
+        if len(row["id"].split()) != 1 or not row["query"]:
+            problems.append(f"{row.where}: expected an id without spaces, a tab and a query.")
+        elif row["id"] in topics:
+            problems.append(f'{row.where}: the id "{row["id"]}" is used twice.')
+        topics[row["id"]] = " ".join(row["query"].split())
+    if problems or not topics:
+        raise BadFile(*problems or [f"{path}: has no topics."])
+    return topics
+
+
+def _bare_topics(path: Path, text: str) -> list[Row]:
+    """Not read as CSV, because quotes and commas mean something in a query that was typed by hand."""
+    separator = r"\t" if "\t" in text else r"[,;|]| {2,}"
+    rows = []
+    for number, line in enumerate(io.StringIO(text, newline=None), 1):
+        if line.strip(_SEPARATORS + ' \xa0\n"') and not line.lstrip().startswith(("#", "sep=")):
+            name, *rest = re.split(separator, line.strip(), maxsplit=1)
+            query = "".join(rest).strip(_SEPARATORS + " ")
+            # A spreadsheet quotes every cell, or only those that need it.
+            if _QUOTED.fullmatch(query) and (name.startswith('"') or re.search('[",;]', query[1:-1])):
+                query = query[1:-1].replace('""', '"')
+            query = "" if "\t" in query else _plain(query.strip())
+            rows.append(Row(f"{path}, row {number}", {"id": name.strip(' \xa0"'), "query": query}))
     return rows
 
 
@@ -126,25 +178,25 @@ def _plain(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
 
 
-def _find_headings(path: Path, text: str, columns: Sequence[Column]) -> tuple[str, int, list[str | None]]:
-    """The separator, the number of the row of headings, and the column that each heading names."""
+def _find_headings(path: Path, text: str, columns: Sequence[Column]) -> tuple[str, int, list[str]]:
+    """The separator, and the number and cells of the row that names the most columns."""
     required = {column.name for column in columns if column.required}
     top = text[: 1 << 16]
     candidates = [
-        (separator, number, _names(cells, columns))
+        (separator, number, cells)
         for separator in _SEPARATORS
-        for number, cells in _records(path, top, separator)
-        if number <= MAX_TITLE_ROWS
+        for number, cells in islice(_records(path, top, separator), MAX_TITLE_ROWS)
     ]
-    separator, number, names = max(
-        candidates, key=lambda found: len(set(found[2]) - {None}), default=(",", 0, [])
+    separator, number, headings = max(
+        candidates, key=lambda found: len(set(_names(found[2], columns)) - {None}), default=(",", 0, [])
     )
+    names = _names(headings, columns)
     if missing := sorted(required.difference(names)):
         expected = ", ".join(column.name for column in columns)
         raise BadFile(f"{path}: no column is headed {', '.join(missing)}. The headings are: {expected}.")
     if repeated := [name for name in set(names) if name and names.count(name) > 1]:
         raise BadFile(f"{path}, row {number}: two columns stand for {repeated[0]}. Keep one of them.")
-    return separator, number, names
+    return separator, number, headings
 
 
 def _names(cells: Sequence[str], columns: Sequence[Column]) -> list[str | None]:

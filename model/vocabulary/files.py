@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from ..tables import BadFile, Column, Row, read_table, write_table
-from .words import OTHER, Attribute, Kind, Noun, normalise
+from .words import OTHER, Attribute, Kind, Noun, normalise, tidy
 
 ATTRIBUTES_FILE = "attributes.csv"
 NOUNS_FILE = "nouns.csv"
@@ -78,7 +78,7 @@ def _attribute(row: Row) -> Attribute:
         type=normalise(row["type"]).replace("colour", "color") or OTHER,
         spellings=_list(row["spellings"]),
         group=normalise(row["group"]),
-        prompt=_word(row["prompt"]),
+        prompt=tidy(row["prompt"]),
         implies=_list(row["implies"]),
         overlaps=_list(row["overlaps"]),
         excludes=_list(row["excludes"]),
@@ -91,18 +91,14 @@ def _noun(row: Row) -> Noun:
     kind = normalise(row["kind"]) or Kind.THING
     if kind not in list(Kind):
         raise ValueError(f'the kind "{kind}" is not one of {", ".join(Kind)}.')
-    return Noun(_name(row), _list(row["spellings"]), _list(row["broader"]), Kind(kind), _word(row["prompt"]))
+    return Noun(_name(row), _list(row["spellings"]), _list(row["broader"]), Kind(kind), tidy(row["prompt"]))
 
 
 def _name(row: Row) -> str:
     if not normalise(row["name"]):
         raise ValueError("the name is missing.")
-    return _word(row["name"])
-
-
-def _word(cell: str) -> str:
-    return " ".join(cell.lower().split())
+    return tidy(row["name"])
 
 
 def _list(cell: str) -> tuple[str, ...]:
-    return tuple(filter(None, map(_word, re.split(r"[|;,\n]", cell)))) if cell else ()
+    return tuple(filter(None, map(tidy, re.split(r"[|;,\n]", cell)))) if cell else ()

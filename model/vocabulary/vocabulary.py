@@ -11,7 +11,7 @@ from ..objects import WHOLE_PHOTO
 from ..tables import BadFile
 from . import files
 from .checks import problems_of
-from .words import Attribute, Noun, normalise
+from .words import Attribute, Noun, normalise, tidy
 
 Key = TypeVar("Key")
 
@@ -45,12 +45,12 @@ class Vocabulary:
 
     def with_attributes(self, additions: Iterable[str | Attribute]) -> "Vocabulary":
         """With those that it does not know yet at the end. A bare name will do."""
-        new = [Attribute(normalise(word)) if isinstance(word, str) else word for word in additions]
+        new = [Attribute(tidy(word)) if isinstance(word, str) else word for word in additions]
         unknown = {normalise(word.name): word for word in new if self.attribute(word.name) is None}
         return Vocabulary(self.attributes + tuple(unknown.values()), self.nouns)
 
     def with_nouns(self, additions: Iterable[str | Noun]) -> "Vocabulary":
-        new = [Noun(normalise(word)) if isinstance(word, str) else word for word in additions]
+        new = [Noun(tidy(word)) if isinstance(word, str) else word for word in additions]
         unknown = {normalise(word.name): word for word in new if self.noun(word.name) is None}
         unknown.pop(WHOLE_PHOTO, None)
         return Vocabulary(self.attributes, self.nouns + tuple(unknown.values()))

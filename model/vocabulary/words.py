@@ -8,10 +8,18 @@ from enum import StrEnum
 OTHER = "other"
 """The type of an attribute that was given none."""
 
+_HYPHEN = re.compile(r"[-_\u2010-\u2015]")
+
+
+def tidy(word: str) -> str:
+    """The form in which words are kept."""
+    return " ".join(unicodedata.normalize("NFKC", word).lower().split())
+
 
 def normalise(word: str) -> str:
     """The form in which words are compared: "T-Shirt", "t_shirt" and " t  shirt" are one word."""
-    return " ".join(re.sub(r"[-_\u2010-\u2015]", " ", unicodedata.normalize("NFKC", word)).casefold().split())
+    plain = _HYPHEN.sub(" ", unicodedata.normalize("NFKC", word)).replace("\u2019", "'")
+    return " ".join(plain.casefold().split())
 
 
 @dataclass(frozen=True)

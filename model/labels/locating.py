@@ -1,0 +1,62 @@
+"""Finding the photo that a row names."""
+
+import os
+import unicodedata
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path, PurePath
+
+from ..photos import PHOTO_EXTENSIONS
+
+
+class PhotoFolders:
+    def __init__(self, folders: Sequence[Path]) -> None:
+        self.folders = folders
+
+    def find(self, name: str, labels: Path) -> Path:
+        """As it is written if that exists; else the one photo whose path ends the same way."""
+        written = PurePath(name.replace("\\", "/"))
+        for folder in (*self.folders, labels.parent):
+            for path in (folder / name, folder / written, folder / f"{written}.jpg"):
+                if os.path.isfile(path):  # noqa: PTH113  Path.is_file raises for a name that is too long.
+                    return path
+        has_extension = written.suffix.lower() in PHOTO_EXTENSIONS
+        matches = [
+            folder / found
+            for folder, found in self._by_stem.get(_key(written.stem if has_extension else written.name), ())
+            if (not has_extension or _key(found.suffix) == _key(written.suffix))
+            and _end_alike(found, written)
+        ]
+        if len(matches) > 1:
+            raise ValueError(f'"{name}" could be {matches[0]} or {matches[1]}. Give more of its path.')
+        if not matches:
+            raise ValueError(
+                f'there is no photo "{name}" in {", ".join(map(str, self.folders or [labels.parent]))}.'
+            )
+        return matches[0]
+
+    @cached_property
+    def _by_stem(self) -> dict[str, list[tuple[Path, PurePath]]]:
+        photos = defaultdict(list)
+        seen = set()
+        for folder in self.folders:
+            for directory, subdirectories, names in os.walk(folder, followlinks=True):
+                if (real := os.path.realpath(directory)) in seen:
+                    subdirectories.clear()
+                    continue
+                seen.add(real)
+                for path in (Path(directory, name) for name in sorted(names)):
+                    if path.suffix.lower() in PHOTO_EXTENSIONS:
+                        photos[_key(path.stem)].append((folder, path.relative_to(folder)))
+        return photos
+
+
+def _key(name: str) -> str:
+    """Systems differ over letter case and accents, and a spreadsheet drops the zeros in front of a number."""
+    return name.lstrip("0") if name.isdecimal() else unicodedata.normalize("NFC", name).casefold()
+
+
+def _end_alike(one: PurePath, other: PurePath) -> bool:
+    folders = zip(reversed(one.parent.parts), reversed(other.parent.parts), strict=False)
+    return all(_key(ours) == _key(theirs) for ours, theirs in folders)
