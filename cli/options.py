@@ -27,3 +27,6 @@ device_option = click.option(
 threads_option = click.option(
     "--threads", type=click.IntRange(min=1), help="Use at most this many CPU threads.  [default: all]"
 )
+ray_option = click.option(
+    "--ray", metavar="ADDRESS", help="Analyse on a Ray cluster: its address, auto, or local to start one."
+)

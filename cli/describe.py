@@ -1,0 +1,96 @@
+"""attrsearch describe"""
+
+import json
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from .options import database_option, device_option, library_option, model_option, threads_option
+
+if TYPE_CHECKING:
+    from ..indexer import Description
+
+SHOWN_ATTRIBUTES = 6
+LEAST_SHOWN = 0.5
+
+
+@click.command()
+@click.argument("photos", nargs=-1, metavar="[PHOTO]...")
+@click.option("--quick", is_flag=True, help="Run only the quick pass.")
+@click.option(
+    "--regions",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="Describe the objects in this COCO, VAW or CSV file.",
+)
+@click.option(
+    "--images",
+    multiple=True,
+    type=click.Path(exists=True, file_okay=False),
+    help="The folder with the photos of --regions. Repeats.",
+)
+@click.option(
+    "--format",
+    "output_format",
+    type=click.Choice(["table", "json"]),
+    default="table",
+    show_default=True,
+    help="json is one object a line, with its mask and every attribute.",
+)
+@library_option
+@database_option
+@model_option
+@device_option
+@threads_option
+def describe(
+    photos: tuple[str, ...],
+    images: tuple[str, ...],
+    output_format: str,
+    library: Path | None,
+    database: str | None,
+    model: Path | None,
+    **options: Any,
+) -> None:
+    """Print the objects in photos and their attributes.
+
+    It needs no library and changes none; --library only lends its model. A PHOTO may be a folder.
+    """
+    if bool(photos) == bool(images) or bool(images) != bool(options["regions"]):
+        raise click.UsageError("Give either PHOTO..., or --regions FILE and --images DIR.")
+    from .. import indexer
+
+    if model is None and library is not None and library.exists():
+        model = _model_of(library, database)
+    described = 0
+    # On a terminal the results themselves show the progress, and a bar would garble them.
+    for description in indexer.describe(
+        photos or images, model=model, progress=not sys.stdout.isatty(), **options
+    ):
+        if description.error:
+            click.echo(f"Skipped {click.format_filename(description.photo)}: {description.error}", err=True)
+            continue
+        described += 1
+        lines = map(json.dumps, description.to_json()) if output_format == "json" else _table(description)
+        click.echo("\n".join(lines))
+    if not described:
+        raise click.ClickException("No photo could be described.")
+
+
+def _model_of(folder: Path, database: str | None) -> Path:
+    from ..indexer.convert import checkpoint_of
+    from ..store.library import Library
+
+    with Library.open(folder, database, create=False) as library:
+        return checkpoint_of(library).folder
+
+
+def _table(description: "Description") -> list[str]:
+    lines = [f"{click.format_filename(description.photo)}  {description.width}x{description.height}"]
+    width = max((len(each.name) for each in description.objects), default=0)
+    for each in description.objects:
+        strongest = sorted(each.attributes.items(), key=lambda pair: -pair[1])[:SHOWN_ATTRIBUTES]
+        attributes = ", ".join(f"{name} {p:.2f}" for name, p in strongest if p >= LEAST_SHOWN)
+        box = " ".join(f"{side:5.0f}" for side in each.box)
+        lines.append(f"  {each.name:{width}}  {box}  {attributes}".rstrip())
+    return lines

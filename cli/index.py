@@ -1,0 +1,55 @@
+"""attrsearch index"""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from .options import database_option, device_option, library_option, model_option, ray_option, threads_option
+
+
+@click.command()
+@click.argument("paths", nargs=-1, metavar="[PATH]...")
+@click.option("--quick", is_flag=True, help="Stop after the quick pass. A later run adds the detail.")
+@click.option(
+    "--regions",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="Use the boxes and masks in this COCO, VAW or CSV file for the photos that it names.",
+)
+@click.option(
+    "--exclude",
+    multiple=True,
+    metavar="PATTERN",
+    help='Leave out files and folders that match, such as "*.png". Repeats, and is remembered; "" forgets.',
+)
+@click.option("--watch", is_flag=True, help="Keep running, and keep up with changes.")
+@library_option
+@database_option
+@model_option
+@device_option
+@threads_option
+@ray_option
+def index(paths: tuple[str, ...], exclude: tuple[str, ...], **options: Any) -> None:
+    """Add folders to the library, or bring them up to date.
+
+    A PATH is a folder, a photo, an s3:// prefix, or a .txt file that lists any of these.
+    With none, every folder of the library is brought up to date.
+    """
+    from .. import indexer
+
+    report = indexer.index(paths, exclude=exclude or None, progress=True, **options)
+    counts = {
+        "photos added": report.added,
+        "files recognised": report.recognised,
+        "photos detailed": report.detailed,
+        "files gone": report.removed,
+        "skipped": report.skipped,
+    }
+    summary = ", ".join(f"{what}: {count:,}" for what, count in counts.items() if count)
+    click.echo(f"{summary.capitalize() or 'Nothing has changed'}.")
+    for root in report.offline:
+        click.echo(
+            f"{click.format_filename(root)} is offline or empty. Its photos stay in the library "
+            "until you remove it with `attrsearch root remove`.",
+            err=True,
+        )

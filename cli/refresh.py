@@ -1,0 +1,32 @@
+"""attrsearch refresh"""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from .options import database_option, device_option, library_option, ray_option, threads_option
+
+
+@click.command()
+@click.option(
+    "--model",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    help="The new checkpoint's folder.  [default: the one that ships]",
+)
+@click.option("--dry-run", is_flag=True, help="Only say what it would cost.")
+@library_option
+@database_option
+@device_option
+@threads_option
+@ray_option
+def refresh(dry_run: bool, **options: Any) -> None:
+    """Score the library again with another model."""
+    from .. import indexer
+
+    report = indexer.refresh(dry_run=dry_run, progress=True, **options)
+    if not dry_run:
+        kept = f" Kept their old scores: {report.kept:,}." if report.kept else ""
+        click.echo(f"The library uses this model. Photos scored: {report.scored:,}.{kept}")
+    elif not report.scored and not report.kept:
+        click.echo("No photo needs new scores.")

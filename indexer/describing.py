@@ -1,0 +1,116 @@
+"""The objects of some photos and their attributes, with no library."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ..model.checkpoint import Checkpoint
+from ..model.geometry import Box
+from ..model.masks import Mask
+from ..model.objects import Origin, ScoredObject
+from .files import join
+from .pipeline import Hardware, Pipeline
+from .progress import Reporter
+from .regions import read_regions
+from .targets import Paths, expand, is_file, require_folder
+from .tasks import Analysed, Failed, Pass, Task
+from .walking import walk
+
+
+@dataclass(frozen=True)
+class DescribedObject:
+    name: str
+    box: Box
+    """In pixels of the upright photo."""
+    mask: Mask | None
+    """Stretched over the box."""
+    instance_id: str | None
+    attributes: Mapping[str, float]
+    """A probability for every attribute of the vocabulary."""
+
+
+@dataclass(frozen=True)
+class Description:
+    photo: str
+    width: int = 0
+    height: int = 0
+    objects: tuple[DescribedObject, ...] = ()
+    """The whole photo first, named "photo"; with regions, those regions alone."""
+    error: str | None = None
+    """Why the photo could not be described."""
+
+    def to_json(self) -> list[dict[str, Any]]:
+        """The objects as `--format json` prints them, with each mask as COCO RLE over the upright photo."""
+        return [
+            {
+                "photo": self.photo,
+                "instance_id": each.instance_id,
+                "object_name": each.name,
+                "box": [round(float(side), 1) for side in each.box],
+                "mask": each.mask and each.mask.to_rle(each.box, self.width, self.height),
+                "attributes": {name: float(f"{p:.5g}") for name, p in each.attributes.items()},
+            }
+            for each in self.objects
+        ]
+
+
+def describe(
+    paths: Paths,
+    *,
+    quick: bool = False,
+    regions: Path | str | None = None,
+    model: Path | str | None = None,
+    device: str | None = None,
+    threads: int | None = None,
+    progress: bool = False,
+) -> Iterator[Description]:
+    """Describes photos, or all those of a folder, in order.
+
+    With `regions`, a file of labels, it describes the objects in that file, whose photos lie in `paths`.
+    """
+    checkpoint, addresses = Checkpoint.open(model), expand(paths)
+    if regions:
+        kind, given = Pass.GIVEN, read_regions(Path(regions), addresses)
+        tasks = [Task(address, (address,), regions=tuple(each)) for address, each in given.items() if each]
+    else:
+        kind = Pass.QUICK if quick else Pass.DETAIL
+        tasks = [Task(address, (address,)) for address in _photos(addresses)]
+    return _describe(kind, tasks, checkpoint, Hardware(device, threads), Reporter(None, progress))
+
+
+def _describe(
+    kind: Pass, tasks: Sequence[Task[str]], checkpoint: Checkpoint, hardware: Hardware, reporter: Reporter
+) -> Iterator[Description]:
+    names = [attribute.name for attribute in checkpoint.vocabulary.attributes]
+    with (
+        Pipeline(checkpoint, hardware, reporter.loading_model) as pipeline,
+        reporter.step(kind, len(tasks)) as meter,
+    ):
+        for batch in pipeline.analyse(kind, tasks):
+            for outcome in meter.counting(batch):
+                if isinstance(outcome, Failed):
+                    yield Description(outcome.subject, error=outcome.reason)
+                elif isinstance(outcome, Analysed):
+                    shown = [each for each in outcome.objects if kind is not Pass.GIVEN or _is_given(each)]
+                    objects = tuple(_described(each, names) for each in shown)
+                    yield Description(outcome.subject, outcome.facts.width, outcome.facts.height, objects)
+
+
+def _photos(addresses: Sequence[str]) -> Iterator[str]:
+    for address in addresses:
+        if is_file(address):
+            yield address
+        else:
+            require_folder(address)
+            yield from (join(address, each.path) for each in walk(address) if not each.problem)
+
+
+def _is_given(scored: ScoredObject) -> bool:
+    return scored.found.origin is Origin.GIVEN
+
+
+def _described(scored: ScoredObject, names: Sequence[str]) -> DescribedObject:
+    found = scored.found
+    attributes = dict(zip(names, scored.attributes.tolist(), strict=True))
+    return DescribedObject(found.name, found.box, found.mask, found.instance_id, attributes)

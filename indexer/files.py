@@ -1,0 +1,92 @@
+"""Files by address: a path on this machine, or a URL such as s3://bucket/key."""
+
+import hashlib
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ..store.errors import LibraryError
+
+if TYPE_CHECKING:
+    from fsspec import AbstractFileSystem
+
+MISSING = "no such file or folder"
+
+
+def is_remote(address: str) -> bool:
+    return re.match(r"[a-zA-Z][a-zA-Z0-9]+://", address) is not None
+
+
+def absolute(address: str | os.PathLike[str]) -> str:
+    """One spelling for each place. Links are kept, as what they point to may later be mounted elsewhere."""
+    address = os.fspath(address)
+    if is_remote(address):
+        return address.rstrip("/")
+    return os.path.abspath(Path(address).expanduser())  # noqa: PTH100
+
+
+def join(root: str, path: str) -> str:
+    """The address of `path`, which is relative to `root` and written with forward slashes."""
+    if not path:
+        return root
+    return f"{root}/{path}" if is_remote(root) else str(Path(root, path))
+
+
+def relative(address: str, root: str) -> str | None:
+    """The inverse of `join`; None where the address lies outside the root."""
+    if is_remote(address) or is_remote(root):
+        return address[len(root) + 1 :] if f"{address}/".startswith(f"{root}/") else None
+    path = Path(address)
+    return "/".join(path.relative_to(root).parts) if path.is_relative_to(root) else None
+
+
+def read_file(address: str) -> bytes:
+    """Raises OSError, wherever the file is."""
+    if not is_remote(address):
+        return Path(address).read_bytes()
+    with remote(address) as (filesystem, path):
+        return filesystem.cat_file(path)  # pyright: ignore[reportReturnType]
+
+
+def exists(address: str) -> bool:
+    if not is_remote(address):
+        return os.path.exists(address)  # noqa: PTH110  Path.exists raises where it may not look.
+    with suppress(OSError), remote(address) as (filesystem, path):
+        return filesystem.exists(path)
+    return False
+
+
+def content_hash(data: bytes) -> str:
+    """What identifies a photo in a library."""
+    return hashlib.sha256(data).hexdigest()
+
+
+@contextmanager
+def remote(address: str) -> Iterator[tuple["AbstractFileSystem", str]]:
+    """The object store and the path in it. Whatever its client raises comes out as an OSError."""
+    from fsspec import url_to_fs
+
+    try:
+        found = url_to_fs(address, use_listings_cache=False)
+    except ImportError as error:
+        hint = "pip install 'attrsearch[s3]'" if address.startswith("s3://") else error
+        raise LibraryError(f"{address} needs another package: {hint}") from error
+    except ValueError as error:
+        raise LibraryError(f"{address} cannot be opened: {error}") from error
+    try:
+        yield found
+    except OSError:
+        raise
+    except Exception as error:
+        raise OSError(str(error)) from error
+
+
+def explain(error: OSError) -> str:
+    """The reason alone, for a message that names the file already."""
+    if isinstance(error, FileNotFoundError):
+        return MISSING
+    reason = error.strerror or str(error)
+    return reason[:1].lower() + reason[1:]

@@ -1,0 +1,177 @@
+"""Brings a library up to date with some folders: scan, quick pass, detail pass."""
+
+import math
+import time
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from itertools import count
+from pathlib import Path
+
+from ..model.checkpoint import Checkpoint
+from ..model.objects import Region
+from ..store.errors import LibraryError
+from ..store.library import Library
+from .arrivals import quick_pass
+from .convert import begin_generation, checkpoint_of
+from .files import is_remote
+from .pipeline import Hardware
+from .progress import Reporter
+from .regions import read_regions
+from .rescoring import rescore_pass
+from .revisits import detail_pass, given_pass
+from .runs import Run, as_writer, open_run, pages
+from .scanning import scan
+from .survey import Survey
+from .targets import Paths, Target, expand, find_targets
+
+WATCH_SECONDS = 3.0
+WATCH_REMOTE_SECONDS = 60.0
+WATCH_BUSY_SECONDS = 60.0
+"""While the detail pass has work, it is interrupted no more often than this."""
+WATCH_SHARE = 0.05
+"""Of the time, at most this much goes to looking for changes."""
+
+
+@dataclass(frozen=True)
+class IndexReport:
+    """What one run did."""
+
+    added: int
+    """New or edited photos."""
+    recognised: int
+    """Files that were moved, copied or given other keywords, and needed no model."""
+    detailed: int
+    """Photos that went through the detail pass, or got their regions."""
+    removed: int
+    """Files that are gone."""
+    skipped: int
+    """Files and folders that failed in this run."""
+    offline: tuple[str, ...]
+    """Roots that are unplugged or empty. Their photos stay in the library."""
+
+
+def index(
+    paths: Paths = (),
+    *,
+    library: Path | str | None = None,
+    database: str | None = None,
+    quick: bool = False,
+    regions: Path | str | None = None,
+    exclude: Sequence[str] | None = None,
+    watch: bool = False,
+    model: Path | str | None = None,
+    device: str | None = None,
+    threads: int | None = None,
+    ray: str | None = None,
+    progress: bool = False,
+) -> IndexReport:
+    """Adds or updates folders, photos, s3:// prefixes and lists of these; with no paths, all roots.
+
+    The arguments are those of `attrsearch index`. With `watch` it goes on until it is interrupted.
+    """
+    addresses = expand(paths)
+    given = read_regions(Path(regions), addresses) if regions else {}
+    with Library.open(library, database) as opened, as_writer(opened):
+        checkpoint = _choose_model(opened, model)
+        targets = find_targets(opened, addresses, [exclude] if isinstance(exclude, str) else exclude)
+        if not targets:
+            raise LibraryError("The library has no folders yet. Name one: attrsearch index ~/Pictures")
+        _adopt(opened, checkpoint)
+        with open_run(opened, Reporter(opened, progress), checkpoint, Hardware(device, threads), ray) as run:
+            for round in count():
+                report, next_scan = _update(run, targets, given, quick=quick, watch=watch, quiet=round > 0)
+                if not watch:
+                    break
+                if round == 0:
+                    run.reporter.say("Watching for changes. Ctrl-C stops.")
+                time.sleep(max(next_scan - time.monotonic(), 0))
+                targets = find_targets(opened, addresses, None)
+            return report  # pyright: ignore[reportPossiblyUnboundVariable]
+
+
+def _update(
+    run: Run,
+    targets: Sequence[Target],
+    given: Mapping[str, Sequence[Region]],
+    *,
+    quick: bool,
+    watch: bool,
+    quiet: bool,
+) -> tuple[IndexReport, float]:
+    """One round. Also gives the time at which a watch should look again."""
+    library, tally = run.library, Counter[str]()
+    with closing(Survey()) as survey:
+        began = time.monotonic()
+        with run.reporter.step("scan", quiet=quiet) as meter:
+            scan(library, targets, survey, meter)
+        rest = max((time.monotonic() - began) / WATCH_SHARE, _least_rest(targets))
+        _note_problems(run, survey, tally, quiet=quiet)
+        quick_pass(run, survey, tally)
+        _remove_gone(library, targets, survey, tally)
+        if given:
+            given_pass(run, survey, _by_hash(library, targets, given), tally)
+        if not quick:
+            until = time.monotonic() + max(rest, WATCH_BUSY_SECONDS) if watch else math.inf
+            detail_pass(run, survey, tally, go_on=lambda: time.monotonic() < until)
+    if not quiet and (generation := library.generations.active()):
+        rescore_pass(run, generation)  # Photos that were offline during a refresh.
+    library.tidy()
+    scanned = {target.root.id for target in targets}
+    offline = tuple(root.address for root in library.roots.all() if root.id in scanned and not root.online)
+    counts = (tally[name] for name in ("added", "recognised", "detailed", "removed"))
+    return IndexReport(*counts, skipped=tally["skipped"] + tally["unsettled"], offline=offline), began + rest
+
+
+def _least_rest(targets: Sequence[Target]) -> float:
+    return WATCH_REMOTE_SECONDS if any(is_remote(each.root.address) for each in targets) else WATCH_SECONDS
+
+
+def _choose_model(library: Library, model: Path | str | None) -> Checkpoint:
+    checkpoint, active = checkpoint_of(library, model), library.generations.active()
+    if model and active and active.identity != checkpoint.identity and library.status().photos:
+        raise LibraryError(
+            "The library's photos were scored by another model. Leave out --model to go on with that one, "
+            f"or switch first: attrsearch refresh --model {model}"
+        )
+    return checkpoint
+
+
+def _adopt(library: Library, checkpoint: Checkpoint) -> None:
+    active = library.generations.active()
+    if active is None or active.identity != checkpoint.identity:
+        generation = begin_generation(library, checkpoint)
+        if active is not None:
+            library.activate(generation)
+
+
+def _note_problems(run: Run, survey: Survey, tally: Counter[str], *, quiet: bool) -> None:
+    roots = {root.id: root for root in run.library.roots.all()}
+    for files in pages(survey.problems()):
+        run.library.photos.store(files=files)
+        tally["skipped"] += len(files)
+        for file in () if quiet else files:
+            run.reporter.say(f"Skipped {roots[file.root_id].address_of(file.path)}: {file.skip_reason}")
+
+
+def _remove_gone(library: Library, targets: Sequence[Target], survey: Survey, tally: Counter[str]) -> None:
+    """Comes after the quick pass, which has by then found where the moved photos went."""
+    for target in targets:
+        for paths in pages(survey.gone(target.root.id)):
+            library.files.remove(target.root.id, paths)
+            tally["removed"] += len(paths)
+    if not tally["unsettled"]:  # A file that is still on its way may be one of those that went.
+        library.photos.drop_unlocated()
+
+
+def _by_hash(
+    library: Library, targets: Sequence[Target], given: Mapping[str, Sequence[Region]]
+) -> dict[str, list[Region]]:
+    """Files with the same content are one photo, which gets the regions of them all."""
+    regions = defaultdict[str, list[Region]](list)
+    for target in targets:
+        for file in library.files.stream(target.root.id):
+            if file.photo_hash and (address := target.root.address_of(file.path)) in given:
+                regions[file.photo_hash] += given[address]
+    return regions

@@ -1,0 +1,101 @@
+"""Switches a library to another model."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from tqdm import tqdm
+
+from ..model.checkpoint import Checkpoint
+from ..store.errors import LibraryError
+from ..store.library import Library
+from .convert import begin_generation
+from .pipeline import Hardware
+from .progress import Reporter
+from .rescoring import reachable, rescore_pass
+from .runs import as_writer, open_run
+from .scanning import check_roots
+
+SAMPLE = 200
+SECONDS_PER_RUN = 0.12
+"""Of the default backbone on two CPU cores."""
+
+
+@dataclass(frozen=True)
+class RefreshReport:
+    scored: int
+    """Photos that this run scored; in a dry run, those that it would."""
+    kept: int
+    """Photos that are offline or could not be read. They keep their old scores until they are back."""
+
+
+def refresh(
+    model: Path | str | None = None,
+    *,
+    library: Path | str | None = None,
+    database: str | None = None,
+    dry_run: bool = False,
+    device: str | None = None,
+    threads: int | None = None,
+    ray: str | None = None,
+    progress: bool = False,
+) -> RefreshReport:
+    """Scores every object again with the checkpoint in `model`, or with the one that ships.
+
+    Searches use the old scores until the end. After an interruption, the same call carries on.
+    """
+    checkpoint = Checkpoint.open(model)
+    with Library.open(library, database, create=False) as opened, as_writer(opened):
+        reporter = Reporter(opened, progress)
+        check_roots(opened, opened.roots.all())
+        active = opened.generations.active()
+        is_new = active is None or active.identity != checkpoint.identity
+        # Beginning a generation would discard another that is half done, which a dry run must not.
+        generation = None if dry_run and is_new else begin_generation(opened, checkpoint)
+        waiting = opened.generations.unscored(generation) if generation else opened.photos.ids()
+        online = reachable(opened, waiting)
+        for line in _forecast(opened, checkpoint, online, len(waiting) - len(online)):
+            reporter.say(line)
+        if dry_run or generation is None:
+            return RefreshReport(len(online), len(waiting) - len(online))
+        with open_run(opened, reporter, checkpoint, Hardware(device, threads), ray) as run:
+            scored = rescore_pass(run, generation)
+        if is_new and waiting and len(waiting) - scored >= opened.status().photos:
+            raise LibraryError("No photo could be read, so the library keeps its model. Connect its drives.")
+        opened.activate(generation)
+        return RefreshReport(scored, len(waiting) - scored)
+
+
+def _forecast(library: Library, checkpoint: Checkpoint, online: Sequence[int], offline: int) -> list[str]:
+    """What the refresh will cost, judged by photos from all over the library."""
+    lines = []
+    if online:
+        sample = library.objects.of_photos(
+            list(online[:: -(-len(online) // SAMPLE)]), corrected=False
+        ).values()
+        scale = len(online) / len(sample)
+        objects = round(scale * sum(map(len, sample)))
+        views = round(scale * sum(len({each.record.view for each in photo}) for photo in sample))
+        shares_backbone = checkpoint.settings.backbone == checkpoint.settings.finder.backbone
+        runs = views if shares_backbone else views + objects
+        row = len(checkpoint.vocabulary.attributes) + checkpoint.vector_size + checkpoint.embedding_size
+        lines += [
+            f"{len(online):,} photos with about {objects:,} objects will be read and scored again. "
+            "Nothing is detected again.",
+            f"That takes about {runs:,} runs of the backbone: roughly {_duration(runs * SECONDS_PER_RUN)} "
+            f"on two CPU cores, and {tqdm.format_sizeof(2 * objects * row, 'B')} more disk until the switch.",
+            "Searches use the old scores until then. If you stop, the same command carries on.",
+        ]
+    if offline:
+        lines.append(
+            f"{offline:,} photos are offline. They keep their old scores for the attributes that both models "
+            "have, and match no new one, until an index or a refresh finds them online."
+        )
+    return lines
+
+
+def _duration(seconds: float) -> str:
+    for unit, length in (("days", 86400), ("hours", 3600), ("minutes", 60)):
+        if seconds >= 2 * length:
+            return f"{seconds / length:.0f} {unit}"
+    return "a minute"
