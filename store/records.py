@@ -14,6 +14,8 @@ Box = tuple[float, float, float, float]
 ORIGINS = ("photo", "patches", "detector", "given")
 """How an object was found. Libraries store the position in this list, so it only ever grows."""
 
+FOOTPRINT_BYTES = 32
+
 
 class Stage(StrEnum):
     """The last pass that a photo went through."""
@@ -29,6 +31,17 @@ class Root:
     address: str
     """An absolute path, or a URL such as s3://bucket/prefix."""
     online: bool
+    excludes: tuple[str, ...] = ()
+    """Patterns of files to leave out."""
+    listed: bool = False
+    """Its files were named one by one, so it is never walked."""
+
+    def path_of(self, address: str) -> str | None:
+        """The path under this root of a file or folder: empty for the root, None outside it."""
+        prefix = self.address_of("")
+        separator = prefix[-1]
+        address = address.rstrip(separator) + separator
+        return address[len(prefix) : -1].replace(separator, "/") if address.startswith(prefix) else None
 
     def address_of(self, path: str) -> str:
         """The whole path or URL of a file under this root."""
@@ -62,6 +75,8 @@ class ObjectRecord:
     mask: bytes | None
     nouns: Mapping[str, float]
     instance_id: str | None = None
+    footprint: bytes = b"\xff" * FOOTPRINT_BYTES
+    """Which cells of a 16 x 16 grid over the whole photo the object touches, as packed bits."""
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,47 @@
+"""Finds the object that a mark or correction means, after its photo has been analysed again."""
+
+from collections.abc import Sequence
+
+from sqlalchemy import Row
+
+from .records import Anchor, Box, ObjectRecord
+from .sql import as_text
+
+SAME_NAME_OVERLAP = 0.3
+"""The least IoU for an object of the same name. It is low because the quick pass's boxes are rough."""
+OTHER_NAME_OVERLAP = 0.5
+"""The least IoU for an object that only has the noun among its likely ones. Others never match."""
+
+
+def best_match(anchor: Anchor, records: Sequence[ObjectRecord]) -> int | None:
+    """A position among one photo's objects."""
+    if anchor.box is None:
+        return 0 if records else None
+    best, best_fit = None, 0.0
+    for position, record in enumerate(records[1:], start=1):
+        overlap = _iou(anchor.box, record.box)
+        if record.name == anchor.noun:
+            fit = overlap if overlap >= SAME_NAME_OVERLAP else 0.0
+        else:
+            fit = overlap / 2 if anchor.noun in record.nouns and overlap >= OTHER_NAME_OVERLAP else 0.0
+        if fit > best_fit:
+            best, best_fit = position, fit
+    return best
+
+
+def anchor_columns(anchor: Anchor) -> tuple:
+    box = map(float, anchor.box) if anchor.box else [None] * 4
+    return as_text(anchor.photo_hash), *box, as_text(anchor.noun)
+
+
+def anchor_of(row: Row) -> Anchor:
+    return Anchor(row.photo_hash, None if row.x is None else (row.x, row.y, row.width, row.height), row.noun)
+
+
+def _iou(a: Box, b: Box) -> float:
+    if tuple(a) == tuple(b):
+        return 1.0
+    across = min(a[0] + a[2], b[0] + b[2]) - max(a[0], b[0])
+    down = min(a[1] + a[3], b[1] + b[3]) - max(a[1], b[1])
+    shared = max(across, 0) * max(down, 0)
+    return shared / (a[2] * a[3] + b[2] * b[3] - shared) if shared else 0.0

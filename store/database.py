@@ -1,0 +1,189 @@
+"""Connections and transactions, the same on SQLite and PostgreSQL."""
+
+import functools
+import hashlib
+import sqlite3
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Concatenate, ParamSpec, TypeVar
+
+from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url
+from sqlalchemy.exc import ArgumentError
+
+from .errors import LibraryError
+
+SQLITE_FILE = "library.sqlite"
+PATIENCE = 60.0
+"""Seconds to wait for another transaction, or for a server that is restarting."""
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+class Database:
+    def __init__(self, folder: Path, url: str | None) -> None:
+        self.url = url
+        """For opening the library in a child process. It may hold a password: show `str(self)`."""
+        self.is_sqlite = url is None
+        self.engine = _sqlite_engine(folder / SQLITE_FILE) if url is None else _postgres_engine(url)
+        self.before_write: Callable[[], None] | None = None
+        self._has_connected = False
+
+    def __str__(self) -> str:
+        """Where it is, with no user name or password."""
+        url = self.engine.url
+        if self.is_sqlite:
+            return str(url.database)
+        return str(URL.create("postgresql", host=url.host, port=url.port, database=url.database))
+
+    @property
+    def key(self) -> str:
+        """Keeps the derived files of several databases apart, when they share a folder."""
+        return "sqlite" if self.is_sqlite else hashlib.sha256(str(self).encode()).hexdigest()[:16]
+
+    def read(self, work: Callable[[Connection], T]) -> T:
+        """Runs `work` on one unchanging view of the library."""
+        return self._retrying(work, write=False)
+
+    def write(self, work: Callable[[Connection], T]) -> T:
+        """Runs `work` in a transaction. Writes take turns, in all processes."""
+
+        def in_turn(connection: Connection) -> T:
+            if self.before_write:
+                self.before_write()
+            if not self.is_sqlite:
+                connection.exec_driver_sql("SELECT 1 FROM state FOR UPDATE")
+            return work(connection)
+
+        return self._retrying(in_turn, write=True)
+
+    @contextmanager
+    def transaction(self, *, write: bool) -> Iterator[Connection]:
+        with self.engine.connect() as connection:
+            self._has_connected = True
+            if self.is_sqlite:
+                connection.exec_driver_sql("BEGIN IMMEDIATE" if write else "BEGIN")
+            elif not write:
+                connection.execution_options(isolation_level="REPEATABLE READ")
+            yield connection
+            connection.commit()
+
+    @contextmanager
+    def explaining_errors(self) -> Iterator[None]:
+        """Turns a fault of the disk, the file or the server into a LibraryError. Our own faults pass."""
+        driver = self.engine.dialect.loaded_dbapi
+        try:
+            yield
+        except Exception as error:
+            cause = getattr(error, "orig", error)
+            if isinstance(cause, driver.DatabaseError) and not isinstance(cause, driver.IntegrityError):
+                raise LibraryError(f"Cannot use the library at {self}: {_explain(cause)}") from None
+            raise
+
+    def run_script(self, script: str) -> None:
+        """For SQLite's pragmas, which do not work inside a transaction."""
+        with self.explaining_errors(), self.engine.connect() as connection:
+            driver: Any = connection.connection.driver_connection
+            driver.executescript(script)
+
+    def _retrying(self, work: Callable[[Connection], T], *, write: bool) -> T:
+        deadline = None
+        with self.explaining_errors():
+            while True:
+                try:
+                    with self.transaction(write=write) as connection:
+                        return work(connection)
+                except Exception as error:
+                    deadline = deadline or time.monotonic() + PATIENCE
+                    if not self._is_restarting(error) or time.monotonic() > deadline:
+                        raise
+                time.sleep(0.25)
+
+    def _is_restarting(self, error: Exception) -> bool:
+        cause = getattr(error, "orig", error)
+        return (
+            not self.is_sqlite
+            and self._has_connected
+            and isinstance(cause, self.engine.dialect.loaded_dbapi.OperationalError)
+            # No connection, a lost one, or a shutdown.
+            and (getattr(cause, "sqlstate", None) or "08").startswith(("08", "57P"))
+        )
+
+
+class Tables:
+    """The base of each part of a library. A method marked `reads` or `writes` is one transaction."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+
+Part = TypeVar("Part", bound=Tables)
+
+
+def reads(method: Callable[Concatenate[Part, Connection, P], T]) -> Callable[Concatenate[Part, P], T]:
+    @functools.wraps(method)
+    def call(self: Part, /, *args: P.args, **kwargs: P.kwargs) -> T:
+        return self._database.read(lambda connection: method(self, connection, *args, **kwargs))
+
+    return call
+
+
+def writes(method: Callable[Concatenate[Part, Connection, P], T]) -> Callable[Concatenate[Part, P], T]:
+    @functools.wraps(method)
+    def call(self: Part, /, *args: P.args, **kwargs: P.kwargs) -> T:
+        return self._database.write(lambda connection: method(self, connection, *args, **kwargs))
+
+    return call
+
+
+def _sqlite_engine(path: Path) -> Engine:
+    engine = create_engine(
+        URL.create("sqlite", database=str(path)),
+        # The driver's own BEGIN leaves reads and migrations outside the transaction.
+        connect_args={"isolation_level": None, "timeout": PATIENCE},
+        max_overflow=-1,
+        hide_parameters=True,
+    )
+
+    @event.listens_for(engine, "connect")
+    def configure(connection: sqlite3.Connection, _: object) -> None:
+        connection.executescript(
+            "PRAGMA foreign_keys = ON; PRAGMA synchronous = NORMAL; PRAGMA secure_delete = FAST;"
+            "PRAGMA wal_autocheckpoint = 4096; PRAGMA journal_size_limit = 0"
+        )
+
+    return engine
+
+
+def _postgres_engine(text: str) -> Engine:
+    # No message quotes the URL: it may hold a password, and one that is mistyped cannot be found to hide.
+    try:
+        url = make_url(text)
+    except (ArgumentError, ValueError):
+        url = None
+    if url is None or url.get_backend_name() not in ("postgresql", "postgres"):
+        raise LibraryError("A database URL looks like postgresql://user:password@host:5432/name.")
+    if "@" in f"{url.host}{url.database}":
+        raise LibraryError("The database URL has more than one @. In a password, write it as %40.")
+    try:
+        return create_engine(
+            url.set(drivername="postgresql+psycopg", query={"connect_timeout": "10", **url.query}),
+            connect_args={"client_encoding": "utf8"},
+            pool_pre_ping=True,
+            pool_timeout=PATIENCE,
+            hide_parameters=True,
+        )
+    except ImportError:
+        raise LibraryError("PostgreSQL needs a driver: pip install 'attrsearch[postgres]'") from None
+
+
+def _explain(error: Exception) -> str:
+    message = str(error).strip().splitlines()[0]
+    code = getattr(error, "sqlite_errorname", None) or getattr(error, "sqlstate", None) or ""
+    if code.startswith(("SQLITE_FULL", "SQLITE_IOERR", "53100")):
+        return f"{message}. Free some disk space and run the command again; what was stored is safe."
+    if code.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
+        return f"{message}. Restore a copy, or index into a new library."
+    return message

@@ -1,0 +1,192 @@
+"""Keeps one machine's derived files in step with the tables.
+
+Any process may catch the files up, under a lock on the manifest. Merging takes long, so it has a lock of
+its own, and takes the manifest's only to put its result in place.
+"""
+
+import shutil
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+from sqlalchemy import Connection
+
+from ..database import Database
+from ..errors import explaining_disk_errors
+from ..files import Files
+from ..generations import read_active
+from ..records import Generation
+from ..revisions import Head, changed_since, is_in_history, read_head
+from ..snapshot import Snapshot
+from ..sql import batches
+from . import building, merging
+from .arrays import Damaged, Seal
+from .manifest import Manifest
+from .segment import Segment, live_photos
+
+_MOST_UNMERGED = 64
+"""Segments. Each is an open file, of which macOS allows a process 256."""
+
+
+class Keeper:
+    def __init__(self, folder: Path, database: Database) -> None:
+        self._folder = folder
+        self._database = database
+        self._thread_lock = threading.RLock()
+        self._file_lock = FileLock(folder / "manifest.lock", thread_local=False)
+        self._current: tuple[Head, Snapshot] | None = None
+        self._open: dict[Seal, Segment] = {}
+
+    def snapshot(self) -> Snapshot:
+        head = self._database.read(read_head)
+        if snapshot := self._reusable(head):
+            return snapshot
+        with self._thread_lock:
+            return self._reusable(head) or self._renew()
+
+    def tidy(self) -> None:
+        """Does every merge that is due. Searches go on meanwhile."""
+        if generation := self.snapshot().generation:
+            self._merge(generation, merging.LARGEST, wait=True)
+
+    def prepare(self, generation: Generation) -> None:
+        """Builds the files of a generation that is not active yet."""
+        self.discard(generation)
+        self._database.read(lambda connection: self._catch_up(connection, generation, read_head(connection)))
+        self._merge(generation, merging.LARGEST, wait=True)
+
+    def discard(self, generation: Generation) -> None:
+        with self._manifest_lock():
+            self._current = None
+            shutil.rmtree(self._folder_of(generation), ignore_errors=True)
+
+    def damaged_files(self, generation: Generation) -> list[str]:
+        """Reads every byte."""
+        folder = self._folder_of(generation)
+        with self._manifest_lock():
+            try:
+                segments = [Segment(folder, seal) for seal in Manifest.read(folder).segments]
+            except Damaged as error:
+                return [str(error)]
+        damaged = []
+        for segment in segments:
+            try:
+                segment.check()
+            except Damaged as error:
+                damaged.append(str(error))
+        return damaged
+
+    def close(self) -> None:
+        self._current = None
+        self._open = {}
+
+    def _reusable(self, head: Head) -> Snapshot | None:
+        """A merge in another process deletes its inputs, so this notices merges as well as damage."""
+        if current := self._current:
+            seen, snapshot = current
+            if seen == head and all(segment.is_untouched() for segment in snapshot.segments):
+                return snapshot
+        return None
+
+    def _renew(self) -> Snapshot:
+        def read(connection: Connection) -> tuple[Head, Generation | None, list[Segment]]:
+            head, generation = read_head(connection), read_active(connection)
+            return head, generation, self._catch_up(connection, generation, head) if generation else []
+
+        # The tables are read only once the lock is ours, so they are never older than the manifest.
+        with self._manifest_lock():
+            head, generation, segments = self._database.read(read)
+            if generation and self._merge(generation, merging.INDEXED_FROM - 1, wait=False):
+                segments = self._load(generation)[1]
+            self._drop_older_than(generation)
+        snapshot = Snapshot(generation, head.revision, segments, Files(self._database).photos_under)
+        self._current = head, snapshot
+        return snapshot
+
+    def _catch_up(self, connection: Connection, generation: Generation, head: Head) -> list[Segment]:
+        folder = self._folder_of(generation)
+        folder.mkdir(exist_ok=True)
+        manifest, segments = self._load(generation)
+        if not is_in_history(connection, manifest.revision, manifest.token):
+            manifest = Manifest()
+        if manifest.revision == head.revision:
+            return segments
+        for photo_ids in batches(changed_since(connection, manifest.revision), building.PHOTOS_AT_ONCE):
+            seal = building.build_segment(connection, generation, photo_ids, folder)
+            manifest = replace(manifest, segments=(*manifest.segments, seal))
+            if len(manifest.segments) % _MOST_UNMERGED == 0:
+                # Still at the old revision: if this process dies, the next one does these photos again.
+                self._publish(generation, manifest)
+                self._merge(generation, merging.LARGEST, wait=False)
+                manifest = self._load(generation)[0]
+        self._publish(generation, replace(manifest, revision=head.revision, token=head.token))
+        return self._load(generation)[1]
+
+    def _merge(self, generation: Generation, largest: int, *, wait: bool) -> bool:
+        merged = False
+        lock = FileLock(self._folder / "merge.lock", timeout=3600 if wait else 0)
+        with explaining_disk_errors(self._folder), suppress(Timeout), lock:
+            for leftover in self._folder_of(generation).glob("*.merging"):
+                leftover.unlink()
+            while self._merge_once(generation, largest):
+                merged = True
+        return merged
+
+    def _merge_once(self, generation: Generation, largest: int) -> bool:
+        folder = self._folder_of(generation)
+        with self._manifest_lock():
+            before, segments = self._load(generation)
+        live = live_photos(segments)
+        run = merging.next_merge(segments, live, largest)
+        if run is None:
+            return False
+        seal = merging.merge_segments(segments[run], live[run], folder, oldest=run.start == 0)
+        with self._manifest_lock():
+            now = self._load(generation)[0]
+            if now.segments[: len(before.segments)] != before.segments:
+                return False  # The files were thrown away meanwhile.
+            path = (folder / seal.name).rename((folder / seal.name).with_suffix(".segment"))
+            seals = *now.segments[: run.start], replace(seal, name=path.name), *now.segments[run.stop :]
+            self._publish(generation, replace(now, segments=seals))
+            self._current = None
+        return True
+
+    def _load(self, generation: Generation) -> tuple[Manifest, list[Segment]]:
+        """The manifest and its segments, or an empty manifest if any of it is damaged."""
+        folder = self._folder_of(generation)
+        try:
+            manifest = Manifest.read(folder)
+            self._open = {seal: self._open_segment(folder, seal) for seal in manifest.segments}
+        except Damaged:
+            return Manifest(), []
+        return manifest, list(self._open.values())
+
+    def _open_segment(self, folder: Path, seal: Seal) -> Segment:
+        """The one that is open already, if possible, as it holds a loaded FAISS index."""
+        known = self._open.get(seal)
+        return known if known is not None and known.is_untouched() else Segment(folder, seal)
+
+    def _publish(self, generation: Generation, manifest: Manifest) -> None:
+        folder = self._folder_of(generation)
+        manifest.write(folder)
+        for path in set(folder.glob("*.segment")) - {folder / seal.name for seal in manifest.segments}:
+            with suppress(OSError):  # Windows keeps a file that is mapped. A later sweep gets it.
+                path.unlink()
+
+    def _drop_older_than(self, generation: Generation | None) -> None:
+        for path in self._folder.iterdir():
+            if generation and path.name.isdigit() and int(path.name) < generation.id:
+                shutil.rmtree(path, ignore_errors=True)
+
+    @contextmanager
+    def _manifest_lock(self) -> Iterator[None]:
+        with self._thread_lock, explaining_disk_errors(self._folder):
+            self._folder.mkdir(parents=True, exist_ok=True)
+            with self._file_lock:
+                yield
+
+    def _folder_of(self, generation: Generation) -> Path:
+        return self._folder / str(generation.id)

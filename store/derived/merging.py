@@ -1,0 +1,132 @@
+"""Joins neighbouring segments into one, without their dead rows, and indexes the large ones."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .arrays import ArrayWriter, Seal
+from .segment import SPACES, Segment, add_postings
+from .shortlist import build_index
+
+INDEXED_FROM = 1 << 14
+"""Objects. A smaller segment is scanned exactly in a millisecond or two."""
+LARGEST = 1 << 20
+"""Objects. Bounds the time and memory of one merge."""
+GROWTH = 4
+"""A merge makes a segment this many times its largest part, so an object is rewritten only a few times."""
+MOST_DEAD = 0.1
+
+_PHOTO_COLUMNS = ("photo_ids", "counts", "sizes", "taken")
+_OBJECT_COLUMNS = ("object_ids", "boxes", "shares", "footprints", "origins")
+_ROWS_AT_ONCE = 1 << 14
+
+
+def next_merge(segments: Sequence[Segment], live: Sequence[NDArray[np.bool_]], largest: int) -> slice | None:
+    """The neighbours that are most worth merging into at most `largest` objects, if any are."""
+    sizes = [int(segment["counts"][kept].sum()) for segment, kept in zip(segments, live, strict=True)]
+    for start in range(len(sizes)):
+        total, heaviest, run = 0, 1, None
+        for stop, size in enumerate(sizes[start:], start + 1):
+            total, heaviest = total + size, max(heaviest, size)
+            if total > largest:
+                break
+            if stop - start >= GROWTH and (total >= GROWTH * heaviest * 0.9 or total < INDEXED_FROM // 16):
+                run = slice(start, stop)
+        if run:
+            return run
+    for index, (segment, size) in enumerate(zip(segments, sizes, strict=True)):
+        wasteful = size < len(segment) * (1 - MOST_DEAD)
+        if size <= largest and (wasteful or (size >= INDEXED_FROM and not segment.shortlists)):
+            return slice(index, index + 1)
+    return None
+
+
+def merge_segments(
+    segments: Sequence[Segment], live: Sequence[NDArray[np.bool_]], folder: Path, *, oldest: bool
+) -> Seal:
+    """`oldest` says that no segment comes before these, so that their tombstones have done their work."""
+    photos = [np.flatnonzero(kept) for kept in live]
+    objects = [
+        np.flatnonzero(np.repeat(kept, segment["counts"]))
+        for segment, kept in zip(segments, live, strict=True)
+    ]
+    count = sum(map(len, objects))
+
+    def pieces(name: str, kept: Sequence[np.ndarray]) -> Iterator[np.ndarray]:
+        for segment, rows in zip(segments, kept, strict=True):
+            for start in range(0, len(rows), _ROWS_AT_ONCE):
+                yield segment[name][rows[start : start + _ROWS_AT_ONCE]]
+
+    def join(name: str, kept: Sequence[np.ndarray]) -> None:
+        first = segments[0][name]
+        writer.add_pieces(name, first.dtype, (sum(map(len, kept)), *first.shape[1:]), pieces(name, kept))
+
+    with ArrayWriter(folder, ".merging") as writer:
+        tombstones = np.unique(np.concatenate([segment["tombstones"] for segment in segments]))
+        writer.add("tombstones", tombstones[:0] if oldest else tombstones)
+        for name in _PHOTO_COLUMNS:
+            join(name, photos)
+        for name in _OBJECT_COLUMNS:
+            join(name, objects)
+        attributes = len(segments[0]["costs"])
+        writer.add_pieces("costs", np.uint8, (attributes, count), _cost_columns(segments, objects))
+        for space in SPACES:
+            join(f"{space}_codes", objects)
+            join(f"{space}_scales", objects)
+            if count >= INDEXED_FROM:
+                every = count // 4096
+                sample = np.concatenate(list(pieces(f"{space}_codes", [rows[::every] for rows in objects])))
+                writer.add(f"{space}_index", build_index(sample, pieces(f"{space}_codes", objects)))
+        words = _join_nouns(writer, segments, objects)
+        tags = _join_tags(writer, segments, photos)
+        return writer.seal({"words": words, "tags": tags})
+
+
+def _cost_columns(segments: Sequence[Segment], objects: Sequence[np.ndarray]) -> Iterator[np.ndarray]:
+    for attribute in range(len(segments[0]["costs"])):
+        columns = [segment["costs"][attribute] for segment in segments]
+        yield np.concatenate(
+            [
+                column if len(rows) == len(column) else column.take(rows)
+                for column, rows in zip(columns, objects, strict=True)
+            ]
+        )
+
+
+def _join_nouns(writer: ArrayWriter, segments: Sequence[Segment], objects: Sequence[np.ndarray]) -> list[str]:
+    words: dict[str, int] = {}
+    names, keys, rows, costs, offset = [], [], [], [], 0
+    for segment, kept in zip(segments, objects, strict=True):
+        renumbered = np.array([words.setdefault(word, len(words)) for word in segment.words], np.int32)
+        moved = _new_rows(len(segment), kept, offset)[segment["noun_rows"]]
+        names.append(renumbered[segment["names"][kept]])
+        keys.append(np.repeat(renumbered, np.diff(segment["noun_starts"]))[moved >= 0])
+        rows.append(moved[moved >= 0])
+        costs.append(segment["noun_costs"][moved >= 0])
+        offset += len(kept)
+    writer.add("names", np.concatenate(names))
+    columns = {"rows": np.concatenate(rows), "costs": np.concatenate(costs)}
+    add_postings(writer, "noun", np.concatenate(keys), len(words), **columns)
+    return list(words)
+
+
+def _join_tags(writer: ArrayWriter, segments: Sequence[Segment], photos: Sequence[np.ndarray]) -> list[str]:
+    tags: dict[str, int] = {}
+    keys, rows, offset = [], [], 0
+    for segment, kept in zip(segments, photos, strict=True):
+        renumbered = np.array([tags.setdefault(tag, len(tags)) for tag in segment.tags], np.int32)
+        moved = _new_rows(len(segment["photo_ids"]), kept, offset)[segment["tag_rows"]]
+        keys.append(np.repeat(renumbered, np.diff(segment["tag_starts"]))[moved >= 0])
+        rows.append(moved[moved >= 0])
+        offset += len(kept)
+    add_postings(writer, "tag", np.concatenate(keys), len(tags), rows=np.concatenate(rows))
+    return list(tags)
+
+
+def _new_rows(count: int, kept: np.ndarray, offset: int) -> NDArray[np.int32]:
+    """Where each of a segment's rows goes, or -1."""
+    moved = np.full(count, -1, np.int32)
+    moved[kept] = np.arange(offset, offset + len(kept))
+    return moved

@@ -1,0 +1,67 @@
+"""A segment: some photos and their objects, laid out by column, in a file that never changes.
+
+Segments are kept in the order they were written. Each has tombstones: the ids of the photos that it
+replaces or deletes in those before it. Its arrays, for P photos, N objects and A attributes:
+
+    photo_ids, counts, taken [P]; sizes [P, 2]; tombstones
+    object_ids, origins, shares, names [N]; boxes [N, 4]; footprints [N, 32]; costs [A, N]
+    vector_codes [N, D], vector_scales [N], in a large segment vector_index; and the same for embedding
+    noun_starts, noun_rows, noun_costs: for each of `words`, the objects that may be one
+    tag_starts, tag_rows: for each of `tags`, the photos that have it
+"""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .arrays import ArrayFile, ArrayWriter, Seal
+from .shortlist import Shortlist
+
+SPACES = ("vector", "embedding")
+
+
+class Segment(ArrayFile):
+    def __init__(self, folder: Path, seal: Seal) -> None:
+        super().__init__(folder, seal)
+        self.words: dict[str, int] = {word: index for index, word in enumerate(self.notes["words"])}
+        self.tags: list[str] = self.notes["tags"]
+        self.shortlists = {
+            space: Shortlist(self[f"{space}_index"], self[f"{space}_codes"], self[f"{space}_scales"])
+            for space in SPACES
+            if f"{space}_index" in self.arrays
+        }
+
+    def __getitem__(self, name: str) -> np.ndarray:
+        return self.arrays[name]
+
+    def __len__(self) -> int:
+        return len(self["object_ids"])
+
+    def noun(self, word: str) -> tuple[NDArray[np.int32], NDArray[np.uint8]]:
+        index = self.words.get(word)
+        span = slice(0) if index is None else slice(*self["noun_starts"][index : index + 2])
+        return self["noun_rows"][span], self["noun_costs"][span]
+
+
+def live_photos(segments: Sequence[Segment]) -> list[NDArray[np.bool_]]:
+    """For each segment, which of its photos no later segment has replaced or deleted."""
+    largest = max((int(segment["photo_ids"].max(initial=0)) for segment in segments), default=0)
+    gone = np.zeros(largest + 1, bool)
+    live = []
+    for segment in reversed(segments):
+        live.append(~gone[segment["photo_ids"]])
+        tombstones = segment["tombstones"]
+        gone[tombstones[tombstones <= largest]] = True
+    return live[::-1]
+
+
+def add_postings(
+    writer: ArrayWriter, name: str, keys: np.ndarray, key_count: int, **columns: np.ndarray
+) -> None:
+    """Writes entries grouped by their key. Those of one key stay in order."""
+    order = np.argsort(keys, kind="stable")
+    writer.add(f"{name}_starts", np.searchsorted(keys[order], np.arange(key_count + 1)))
+    for column, values in columns.items():
+        writer.add(f"{name}_{column}", values[order])

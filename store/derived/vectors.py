@@ -1,0 +1,81 @@
+"""The vectors or the embeddings of all a snapshot's objects."""
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ..codecs import rotate, to_vectors
+from .rows import Rows
+from .segment import Segment
+
+SHORTLIST_FACTOR = 20
+"""So many times the number of results are compared exactly."""
+_LEAST_SHORTLIST = 1000
+_BLOCK = 128
+"""Rows that are widened to float32 at once. They should stay in the processor's cache."""
+
+
+class Vectors:
+    def __init__(self, space: str, size: int, rows: Rows, live: NDArray[np.bool_]) -> None:
+        self._space, self._size, self._rows, self._live = space, size, rows, live
+
+    def at(self, rows: ArrayLike) -> NDArray[np.float32]:
+        """[len(rows), size], at unit length."""
+        return to_vectors(self._rows.take(f"{self._space}_codes", rows, np.int8, self._size))
+
+    def similarities(self, query: ArrayLike, rows: ArrayLike | None = None) -> NDArray[np.float32]:
+        """Exact inner products: [rows] for a query of [size], and [rows, queries] for [queries, size]."""
+        rotated = rotate(query).T
+        if rows is not None:
+            return self._compare_rows(rotated, rows)
+        parts = [self._compare(segment, rotated, None) for segment, _ in self._rows]
+        return np.concatenate([np.empty((0, *rotated.shape[1:]), np.float32), *parts])
+
+    def nearest(
+        self, query: ArrayLike, k: int, among: NDArray[np.bool_] | None = None
+    ) -> tuple[NDArray[np.intp], NDArray[np.float32]]:
+        """The live rows with the largest inner products, and those products, best first."""
+        rotated = rotate(query)
+        allowed = self._live if among is None else self._live & among
+        wanted = max(k * SHORTLIST_FACTOR, _LEAST_SHORTLIST)
+        candidates, estimates = [np.empty(0, np.intp)], [np.empty(0, np.float32)]
+        for segment, offset in self._rows:
+            rows, rough = self._shortlist(segment, rotated, wanted, allowed[offset : offset + len(segment)])
+            candidates.append(rows + offset)
+            estimates.append(rough)
+        rows = np.sort(np.concatenate(candidates)[_largest(np.concatenate(estimates), wanted)])
+        exact = self._compare_rows(rotated, rows)
+        best = np.argsort(-exact, kind="stable")[:k]
+        return rows[best], exact[best]
+
+    def _shortlist(
+        self, segment: Segment, query: NDArray[np.float32], wanted: int, allowed: NDArray[np.bool_]
+    ) -> tuple[NDArray[np.intp], NDArray[np.float32]]:
+        count = int(np.count_nonzero(allowed))
+        index = segment.shortlists.get(self._space)
+        if index and count > 4 * wanted and query.any():
+            # These indexes cannot filter, so ask for more in proportion.
+            rows, rough = index.search(query, wanted * len(segment) // count)
+            if np.count_nonzero(kept := allowed[rows]) >= wanted // 2:
+                return rows[kept], rough[kept]
+        rows = np.flatnonzero(allowed)
+        return rows, self._compare(segment, query, None if count == len(segment) else rows)
+
+    def _compare_rows(self, query: NDArray[np.float32], rows: ArrayLike) -> NDArray[np.float32]:
+        return self._rows.gather(
+            rows, lambda segment, own: self._compare(segment, query, own), np.float32, *query.shape[1:]
+        )
+
+    def _compare(
+        self, segment: Segment, query: NDArray[np.float32], rows: np.ndarray | None
+    ) -> NDArray[np.float32]:
+        codes, scales = segment[f"{self._space}_codes"], segment[f"{self._space}_scales"]
+        products = np.empty((len(codes if rows is None else rows), *query.shape[1:]), np.float32)
+        for start in range(0, len(products), _BLOCK):
+            block = slice(start, start + _BLOCK)
+            chosen = codes[block] if rows is None else codes.take(rows[block], axis=0)
+            np.matmul(chosen.astype(np.float32), query, out=products[block])
+        return (products.T * (scales if rows is None else scales[rows])).T
+
+
+def _largest(values: NDArray[np.float32], count: int) -> NDArray[np.intp]:
+    return np.arange(len(values)) if len(values) <= count else np.argpartition(values, -count)[-count:]

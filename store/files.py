@@ -1,0 +1,153 @@
+"""The files under each root, as they were last seen."""
+
+import os
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
+
+from sqlalchemy import ColumnElement, Connection, delete, exists, func, select
+
+from .database import Tables, reads, writes
+from .records import File, Root, Skipped
+from .revisions import log_revision
+from .roots import read_roots
+from .schema import files, photos
+from .sql import among, as_text, batches, insert_rows
+
+IS_LOCATED = exists().where(files.c.photo_id == photos.c.id)
+"""A photo is part of the library for as long as it has a file."""
+
+
+class Files(Tables):
+    def of_root(self, root_id: int) -> dict[str, File]:
+        return {file.path: file for file in self.stream(root_id)}
+
+    def stream(self, root_id: int) -> Iterator[File]:
+        """A root's files in the order of their paths' bytes, a page in memory at a time."""
+        after = b""
+        while page := self._page(root_id, after):
+            yield from page
+            after = os.fsencode(page[-1].path)
+
+    @reads
+    def at(self, connection: Connection, root_id: int, paths: Sequence[str]) -> dict[str, File]:
+        found = (_read(connection, where) for where in _conditions((root_id, path) for path in paths))
+        return {file.path: file for page in found for file in page}
+
+    @reads
+    def hashes_by_size(self, connection: Connection, sizes: Collection[int]) -> dict[int, set[str]]:
+        """The photos that a file of each size might be a copy of."""
+        query = select(files.c.size, photos.c.hash).join_from(files, photos)
+        hashes = defaultdict(set)
+        for size, photo_hash in connection.execute(query.where(among(connection, files.c.size, sizes))):
+            hashes[size].add(photo_hash)
+        return dict(hashes)
+
+    @writes
+    def remove(self, connection: Connection, root_id: int, paths: Collection[str]) -> None:
+        if paths:
+            held = _delete(connection, ((root_id, path) for path in paths))
+            log_revision(connection, held - located(connection, held))
+
+    @reads
+    def skipped(self, connection: Connection, limit: int | None = None, offset: int = 0) -> list[Skipped]:
+        roots = read_roots(connection)
+        query = select(files).where(files.c.photo_id.is_(None), files.c.skip_reason.is_not(None))
+        rows = connection.execute(query.order_by(files.c.root_id, files.c.path).limit(limit).offset(offset))
+        return [
+            Skipped(roots[row.root_id].address_of(os.fsdecode(row.path)), row.skip_reason) for row in rows
+        ]
+
+    @reads
+    def folders(self, connection: Connection) -> dict[str, int]:
+        """How many photos lie directly in each folder."""
+        roots = read_roots(connection)
+        rows = connection.execute(select(files.c.root_id, files.c.path).where(files.c.photo_id.is_not(None)))
+        counts = Counter((root_id, path.rpartition(b"/")[0]) for root_id, path in rows)
+        folders = Counter[str]()
+        for (root_id, folder), count in sorted(counts.items()):
+            root = roots[root_id]
+            folders[root.address_of(os.fsdecode(folder)) if folder else root.address] += count
+        return dict(folders)
+
+    @reads
+    def photos_under(self, connection: Connection, address: str) -> list[int]:
+        """The ids of the photos in a folder or below it. The folder may lie above the roots."""
+        found: list[int] = []
+        for root in read_roots(connection).values():
+            query = select(files.c.photo_id).where(files.c.root_id == root.id, files.c.photo_id.is_not(None))
+            if folder := root.path_of(address):
+                start = os.fsencode(folder)
+                query = query.where(files.c.path > start + b"/", files.c.path < start + b"0")  # "/" + 1
+            elif folder is None and Root(0, address, True).path_of(root.address) is None:
+                continue
+            found += connection.scalars(query)
+        return found
+
+    @reads
+    def _page(self, connection: Connection, root_id: int, after: bytes) -> list[File]:
+        return _read(connection, (files.c.root_id == root_id) & (files.c.path > after), limit=10_000)
+
+
+def put_files(connection: Connection, seen: Sequence[File]) -> set[int]:
+    """Adds or replaces files. Returns the photos that got their first file, or lost their last."""
+    latest = {(file.root_id, file.path): file for file in seen}
+    hashes = {file.photo_hash for file in latest.values() if file.photo_hash}
+    ids = ids_by_hash(connection, hashes)
+    appearing = set(ids.values()) - located(connection, ids.values())
+    held = _delete(connection, latest)
+    rows = [
+        (
+            file.root_id,
+            os.fsencode(file.path),
+            file.size,
+            file.mtime_ns,
+            as_text(file.stamp),
+            ids[file.photo_hash] if file.photo_hash else None,
+            file.skip_reason and as_text(file.skip_reason),
+        )
+        for file in latest.values()
+    ]
+    insert_rows(connection, files, rows)
+    return appearing | (held - located(connection, held))
+
+
+def ids_by_hash(connection: Connection, hashes: Iterable[str]) -> dict[str, int]:
+    query = select(photos.c.hash, photos.c.id).where(among(connection, photos.c.hash, hashes))
+    return {row.hash: row.id for row in connection.execute(query)}
+
+
+def located(connection: Connection, photo_ids: Iterable[int]) -> set[int]:
+    return set(
+        connection.scalars(select(files.c.photo_id).where(among(connection, files.c.photo_id, photo_ids)))
+    )
+
+
+def count_skipped(connection: Connection) -> int:
+    query = select(func.count(files.c.skip_reason)).where(files.c.photo_id.is_(None))
+    return connection.execute(query).scalar_one()
+
+
+def _read(connection: Connection, where: ColumnElement[bool], limit: int | None = None) -> list[File]:
+    query = select(files, photos.c.hash).outerjoin_from(files, photos).where(where)
+    return [
+        File(row.root_id, os.fsdecode(row.path), row.size, row.mtime_ns, row.hash, row.skip_reason, row.stamp)
+        for row in connection.execute(query.order_by(files.c.path).limit(limit))
+    ]
+
+
+def _delete(connection: Connection, places: Iterable[tuple[int, str]]) -> set[int]:
+    """Returns the photos that the files held."""
+    held = set()
+    for where in _conditions(places):
+        held.update(connection.scalars(select(files.c.photo_id).where(where)))
+        connection.execute(delete(files).where(where))
+    return held - {None}
+
+
+def _conditions(places: Iterable[tuple[int, str]]) -> Iterator[ColumnElement[bool]]:
+    by_root = defaultdict(list)
+    for root_id, path in places:
+        by_root[root_id].append(os.fsencode(path))
+    for root_id, paths in by_root.items():
+        for batch in batches(paths, 900):
+            yield (files.c.root_id == root_id) & files.c.path.in_(batch)

@@ -1,0 +1,182 @@
+"""The tables as they are today. alembic/versions/ makes them, and a test holds the two together.
+
+Columns have only plain types, so rows can be inserted in bulk and copied between databases as they are.
+"""
+
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    Column,
+    Double,
+    ForeignKey,
+    Integer,
+    LargeBinary,
+    MetaData,
+    SmallInteger,
+    Table,
+    Text,
+)
+from sqlalchemy.types import TypeEngine
+
+VERSIONS = ("0001",)
+"""Every migration, oldest first. Knowing them lets a library open without importing Alembic."""
+
+metadata = MetaData(naming_convention={"ix": "%(table_name)s_by_%(column_0_name)s"})
+
+# SQLite's INTEGER has 64 bits, and only under that name does a primary key cost no extra index.
+Id = BigInteger().with_variant(Integer, "sqlite")
+
+
+def _key(name: str, *references: ForeignKey) -> Column:
+    return Column(name, Id, *references, primary_key=True, autoincrement=False)
+
+
+def _part_of(column: str) -> ForeignKey:
+    return ForeignKey(column, ondelete="CASCADE")
+
+
+def _required(kind: type[TypeEngine] | TypeEngine, *names: str) -> list[Column]:
+    return [Column(name, kind, nullable=False) for name in names]
+
+
+def _anchor() -> list[Column]:
+    """No foreign key: what a user said of a photo waits for it to come back. No box is the whole photo."""
+    box = [Column(name, Double) for name in ("x", "y", "width", "height")]
+    return [Column("photo_hash", Text, nullable=False, index=True), *box, *_required(Text, "noun")]
+
+
+# One row. Every write locks it first, so revisions are committed in order.
+state = Table(
+    "state",
+    metadata,
+    _key("id"),
+    *_required(BigInteger, "revision"),
+    Column("generation_id", Id),
+    *_required(Boolean, "paused"),
+)
+
+# The last id given out in each table. Ids are never used again.
+counters = Table("counters", metadata, Column("name", Text, primary_key=True), *_required(BigInteger, "last"))
+
+# The random token tells this history from another library's, or from that of a restored backup.
+revisions = Table("revisions", metadata, _key("number"), *_required(Text, "token"))
+
+# The last revision that changed each photo, deleted photos included.
+changes = Table(
+    "changes", metadata, _key("photo_id"), Column("revision", BigInteger, nullable=False, index=True)
+)
+
+roots = Table(
+    "roots",
+    metadata,
+    _key("id"),
+    Column("address", LargeBinary, nullable=False, unique=True),
+    *_required(Boolean, "online", "listed"),
+    *_required(Text, "excludes"),  # JSON
+)
+
+photos = Table(
+    "photos",
+    metadata,
+    _key("id"),
+    Column("hash", Text, nullable=False, unique=True),
+    *_required(Integer, "width", "height", "object_count"),
+    Column("taken", Text),  # ISO 8601
+    *_required(Text, "stage", "tags", "fingerprint", "recipe"),  # tags: JSON
+)
+
+files = Table(
+    "files",
+    metadata,
+    _key("root_id", _part_of("roots.id")),
+    Column("path", LargeBinary, primary_key=True),
+    Column("size", BigInteger, nullable=False, index=True),
+    *_required(BigInteger, "mtime_ns"),
+    *_required(Text, "stamp"),
+    Column("photo_id", Id, _part_of("photos.id"), index=True),
+    Column("skip_reason", Text),
+)
+
+thumbnails = Table(
+    "thumbnails", metadata, _key("photo_id", _part_of("photos.id")), *_required(LargeBinary, "image")
+)
+
+objects = Table(
+    "objects",
+    metadata,
+    _key("id"),
+    # No foreign key: PostgreSQL would spend longer on checking each row than on storing it.
+    Column("photo_id", Id, nullable=False, index=True),
+    *_required(Integer, "position"),
+    *_required(Text, "name"),
+    *_required(SmallInteger, "origin"),
+    *_required(Double, "x", "y", "width", "height", "view_x", "view_y", "view_width", "view_height"),
+    *_required(Text, "nouns"),  # One a line.
+    *_required(LargeBinary, "noun_probabilities", "footprint"),  # Little-endian float32; packed bits.
+    Column("instance_id", Text),
+    Column("mask", LargeBinary),
+)
+
+generations = Table(
+    "generations",
+    metadata,
+    _key("id"),
+    Column("identity", Text, nullable=False, unique=True),
+    *_required(Text, "attributes"),  # JSON
+    *_required(Integer, "vector_size", "embedding_size"),
+)
+
+model_files = Table(
+    "model_files",
+    metadata,
+    _key("generation_id", _part_of("generations.id")),
+    Column("name", Text, primary_key=True),
+    *_required(BigInteger, "checksum"),
+    *_required(LargeBinary, "content"),
+)
+
+# One row for all the objects of a photo: each blob has a row of bytes for each, by position.
+scores = Table(
+    "scores",
+    metadata,
+    _key("photo_id", _part_of("photos.id")),
+    _key("generation_id", _part_of("generations.id")),
+    *_required(Boolean, "carried"),  # Taken over from the previous model, as the photo was offline.
+    *_required(BigInteger, "checksum"),
+    *_required(LargeBinary, "costs", "vector_codes", "embedding_codes"),
+)
+
+jobs = Table(
+    "jobs",
+    metadata,
+    Column("name", Text, primary_key=True),
+    *_required(BigInteger, "done"),
+    Column("total", BigInteger),
+    *_required(Double, "started", "updated"),
+    *_required(Boolean, "finished"),
+    Column("error", Text),
+)
+
+concepts = Table(
+    "concepts",
+    metadata,
+    _key("id"),
+    Column("folded_name", Text, nullable=False, unique=True),
+    *_required(Text, "name"),
+    *_required(Double, "updated"),
+    *_required(LargeBinary, "data"),
+)
+
+marks = Table(
+    "marks",
+    metadata,
+    _key("id"),
+    Column("concept_id", Id, _part_of("concepts.id"), nullable=False, index=True),
+    *_anchor(),
+    *_required(Boolean, "positive"),
+    Column("data", LargeBinary),
+)
+
+corrections = Table("corrections", metadata, _key("id"), *_anchor(), *_required(Text, "kind", "word"))
+
+searches = Table("searches", metadata, _key("id"), *_required(Text, "name", "query"))

@@ -1,0 +1,44 @@
+"""Rows of the scores table."""
+
+import zlib
+
+import numpy as np
+from sqlalchemy import Row
+
+from .codecs import Scores
+from .records import Generation
+
+
+def score_row(
+    photo_id: int, objects: int, generation: Generation, scores: Scores, *, carried: bool = False
+) -> tuple:
+    arrays = scores.costs, scores.vector_codes, scores.embedding_codes
+    shapes, expected = [array.shape for array in arrays], [(objects, width) for width in widths(generation)]
+    if shapes != expected:
+        raise ValueError(f"The scores have shapes {shapes}, but the photo and model call for {expected}.")
+    blobs = [array.tobytes() for array in arrays]
+    return photo_id, generation.id, carried, checksum(*blobs), *blobs
+
+
+def scores_of(row: Row, objects: int) -> Scores:
+    return Scores(
+        np.frombuffer(row.costs, np.uint8).reshape(objects, -1),
+        np.frombuffer(row.vector_codes, np.int8).reshape(objects, -1),
+        np.frombuffer(row.embedding_codes, np.int8).reshape(objects, -1),
+    )
+
+
+def widths(generation: Generation) -> tuple[int, int, int]:
+    return len(generation.attributes), generation.vector_size, generation.embedding_size
+
+
+def is_whole(row: Row, objects: int, generation: Generation) -> bool:
+    lengths = len(row.costs), len(row.vector_codes), len(row.embedding_codes)
+    return lengths == tuple(objects * width for width in widths(generation))
+
+
+def checksum(*blobs: bytes) -> int:
+    value = 0
+    for blob in blobs:
+        value = zlib.crc32(blob, value)
+    return value

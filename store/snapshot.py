@@ -1,0 +1,237 @@
+"""A library at one revision, as arrays that a search can run over."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property, lru_cache
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike, NDArray
+
+from .codecs import to_costs, to_probabilities
+from .derived.rows import Rows
+from .derived.segment import Segment, live_photos
+from .derived.vectors import Vectors
+from .records import FOOTPRINT_BYTES, Generation
+
+
+class Snapshot:
+    """One table of photos and one of objects, which never change and which threads can share.
+
+    A photo's objects are neighbouring rows, the whole photo first. Rows that a later write replaced stay
+    until their segment is merged, so mask results with `live` or `live_photos`. Row numbers mean nothing
+    in another snapshot; ids do. Users' corrections are already applied.
+    """
+
+    def __init__(
+        self,
+        generation: Generation | None,
+        revision: int,
+        segments: Sequence[Segment],
+        photos_under: Callable[[str], list[int]],
+    ) -> None:
+        self.generation = generation
+        self.revision = revision
+        self.segments = segments
+        self._rows = Rows(segments)
+        self._photos_under = lru_cache(16)(lambda address: np.array(photos_under(address), np.int64))
+        self.object_count = len(self._rows)
+        self.photo_count = sum(len(segment["photo_ids"]) for segment in segments)
+
+    # Photos
+
+    @cached_property
+    def live_photos(self) -> NDArray[np.bool_]:
+        return _join(live_photos(self.segments), bool)
+
+    @cached_property
+    def photo_ids(self) -> NDArray[np.int64]:
+        return self._column("photo_ids", np.int64)
+
+    @cached_property
+    def counts(self) -> NDArray[np.int32]:
+        """How many objects each photo has."""
+        return self._column("counts", np.int32)
+
+    @cached_property
+    def starts(self) -> NDArray[np.intp]:
+        """Each photo's first row, which is the whole photo."""
+        return _join([np.cumsum(self.counts) - self.counts], np.intp)
+
+    @cached_property
+    def taken(self) -> NDArray[np.datetime64]:
+        """NaT where it is not known."""
+        return self._column("taken", "datetime64[s]")
+
+    @cached_property
+    def sizes(self) -> NDArray[np.int32]:
+        """[photos, 2]: width and height."""
+        return self._column("sizes", np.int32, 2)
+
+    def photo_rows_of(self, photo_ids: ArrayLike) -> NDArray[np.intp]:
+        """-1 for a photo that is not here."""
+        ids = np.asarray(photo_ids, np.int64)
+        last = len(self._photo_row_by_id) - 1
+        return self._photo_row_by_id[np.where((ids >= 0) & (ids < last), ids, last)]
+
+    def in_folder(self, address: str) -> NDArray[np.bool_]:
+        """Which photos have a file in this folder or below it."""
+        rows = self.photo_rows_of(self._photos_under(address))
+        return self._photo_mask(rows[rows >= 0])
+
+    def tagged(self, tag: str) -> NDArray[np.bool_]:
+        return self._photo_mask(self.tags().get(tag.casefold(), []))
+
+    def tags(self) -> dict[str, NDArray[np.intp]]:
+        """The live photos that have each tag. Tags are case-folded."""
+        return self._tags
+
+    # Objects
+
+    @cached_property
+    def live(self) -> NDArray[np.bool_]:
+        return _join([np.repeat(self.live_photos, self.counts)], bool)
+
+    @cached_property
+    def photo_of(self) -> NDArray[np.int32]:
+        """The row of each object's photo."""
+        return _join([np.repeat(np.arange(self.photo_count, dtype=np.int32), self.counts)], np.int32)
+
+    @cached_property
+    def origins(self) -> NDArray[np.uint8]:
+        """Positions in records.ORIGINS."""
+        return self._column("origins", np.uint8)
+
+    @cached_property
+    def shares(self) -> NDArray[np.float16]:
+        """How much of the frame each object's box covers."""
+        return self._column("shares", np.float16)
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        """Every object name and noun, in alphabetical order."""
+        return tuple(sorted({word for segment in self.segments for word in segment.words}))
+
+    @cached_property
+    def name_of(self) -> NDArray[np.int32]:
+        """Each object's name, as a position in `names`."""
+        position = {name: index for index, name in enumerate(self.names)}
+        parts = (
+            np.array([position[word] for word in segment.words], np.int32).take(segment["names"])
+            for segment in self.segments
+        )
+        return _join(parts, np.int32)
+
+    def object_ids(self, rows: ArrayLike) -> NDArray[np.int64]:
+        return self._rows.take("object_ids", rows, np.int64)
+
+    def rows_of(self, object_ids: ArrayLike) -> NDArray[np.intp]:
+        """-1 for an object that is not here."""
+        ids = np.asarray(object_ids, np.int64)
+        rows = np.full(len(ids), -1, np.intp)
+        # A photo's objects have consecutive ids, less any that were rejected.
+        first_ids, photo_rows = self._first_object_ids
+        for index, place in enumerate(np.searchsorted(first_ids, ids, side="right") - 1):
+            if place >= 0:
+                start, count = self.starts[photo_rows[place]], self.counts[photo_rows[place]]
+                [match] = np.nonzero(self.object_ids(np.arange(start, start + count)) == ids[index])
+                rows[index] = start + match[0] if len(match) else -1
+        return rows
+
+    def boxes(self, rows: ArrayLike) -> NDArray[np.float32]:
+        return self._rows.take("boxes", rows, np.float32, 4)
+
+    def footprints(self, rows: ArrayLike) -> NDArray[np.uint8]:
+        return self._rows.take("footprints", rows, np.uint8, FOOTPRINT_BYTES)
+
+    # Scores. A cost is -ln(p) in steps of 1 / codecs.COST_PER_NAT.
+
+    def costs(self, attribute: int, rows: ArrayLike | None = None) -> NDArray[np.uint8]:
+        if rows is None:
+            return _join((segment["costs"][attribute] for segment in self.segments), np.uint8)
+        return self._rows.gather(rows, lambda segment, own: segment["costs"][attribute].take(own), np.uint8)
+
+    def costs_at(self, rows: ArrayLike, attributes: Iterable[int] | None = None) -> NDArray[np.uint8]:
+        """[rows, attributes]"""
+        every = range(len(self.generation.attributes) if self.generation else 0)
+        columns = list(every if attributes is None else attributes)
+
+        def read(segment: Segment, own: np.ndarray) -> np.ndarray:
+            if len(own) < 256:
+                return segment["costs"][np.ix_(columns, own)].T
+            found = np.empty((len(columns), len(own)), np.uint8)
+            for column, out in zip(columns, found, strict=True):
+                segment["costs"][column].take(own, out=out, mode="clip")
+            return found.T
+
+        return self._rows.gather(rows, read, np.uint8, len(columns))
+
+    def noun(self, name: str) -> tuple[NDArray[np.intp], NDArray[np.uint8]]:
+        """The rows that have this among their likely nouns, ascending, and its cost in each."""
+        found = [(*segment.noun(name), offset) for segment, offset in self._rows]
+        rows = _join((rows.astype(np.intp) + offset for rows, _, offset in found), np.intp)
+        return rows, _join((costs for _, costs, _ in found), np.uint8)
+
+    def nouns(self, names: Iterable[str]) -> tuple[NDArray[np.intp], NDArray[np.uint8]]:
+        """As `noun`, for being any one of several: their probabilities are added."""
+        found = [postings for postings in map(self.noun, dict.fromkeys(names)) if len(postings[0])]
+        if len(found) <= 1:
+            return found[0] if found else (np.empty(0, np.intp), np.empty(0, np.uint8))
+        probability = to_probabilities(np.arange(256))
+        total = np.zeros(self.object_count, np.float32)
+        for rows, costs in found:
+            total[rows] += probability[costs]
+        rows = np.flatnonzero(total > 0)
+        return rows, to_costs(total[rows])
+
+    @cached_property
+    def vectors(self) -> Vectors:
+        """The finder's, in the space of the text encoder."""
+        return Vectors("vector", self.generation.vector_size if self.generation else 1, self._rows, self.live)
+
+    @cached_property
+    def embeddings(self) -> Vectors:
+        """SCoNE's, which each attribute's matrix projects."""
+        size = self.generation.embedding_size if self.generation else 1
+        return Vectors("embedding", size, self._rows, self.live)
+
+    def _column(self, name: str, dtype: DTypeLike, *shape: int) -> np.ndarray:
+        return _join((segment[name] for segment in self.segments), dtype, *shape)
+
+    def _photo_mask(self, rows: ArrayLike) -> NDArray[np.bool_]:
+        mask = np.zeros(self.photo_count, bool)
+        mask[np.asarray(rows, np.intp)] = True
+        return mask
+
+    @cached_property
+    def _photo_row_by_id(self) -> NDArray[np.intp]:
+        """With a last entry of -1, for ids beyond it."""
+        rows = np.full(self.photo_ids.max(initial=0) + 2, -1, np.intp)
+        rows[self.photo_ids[self.live_photos]] = np.flatnonzero(self.live_photos)
+        return rows
+
+    @cached_property
+    def _first_object_ids(self) -> tuple[NDArray[np.int64], NDArray[np.intp]]:
+        """In ascending order, with the rows of their photos."""
+        photo_rows = np.flatnonzero(self.live_photos)
+        ids = self.object_ids(self.starts[photo_rows])
+        order = np.argsort(ids)
+        return ids[order], photo_rows[order]
+
+    @cached_property
+    def _tags(self) -> dict[str, NDArray[np.intp]]:
+        parts, offset = defaultdict(list), 0
+        for segment in self.segments:
+            rows, starts = segment["tag_rows"].astype(np.intp) + offset, segment["tag_starts"].tolist()
+            for tag, start, stop in zip(segment.tags, starts, starts[1:], strict=False):
+                parts[tag].append(rows[start:stop])
+            offset += len(segment["photo_ids"])
+        joined = ((tag, np.concatenate(rows)) for tag, rows in parts.items())
+        return {tag: live for tag, rows in joined if len(live := rows[self.live_photos[rows]])}
+
+
+def _join(parts: Iterable[np.ndarray], dtype: DTypeLike, *shape: int) -> np.ndarray:
+    """Read-only, as threads share it."""
+    listed = list(parts)
+    joined = listed[0] if len(listed) == 1 else np.concatenate([np.empty((0, *shape), dtype), *listed])
+    joined.flags.writeable = False
+    return joined
