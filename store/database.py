@@ -82,6 +82,11 @@ class Database:
                 raise LibraryError(f"Cannot use the library at {self}: {_explain(cause)}") from None
             raise
 
+    def release_space(self) -> None:
+        """Shrinks SQLite's file after rows were deleted. PostgreSQL looks after its own."""
+        if self.is_sqlite:
+            self.run_script("PRAGMA incremental_vacuum")
+
     def run_script(self, script: str) -> None:
         """For SQLite's pragmas, which do not work inside a transaction."""
         with self.explaining_errors(), self.engine.connect() as connection:

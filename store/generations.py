@@ -95,8 +95,7 @@ class Generations(Tables):
 
     def drop_inactive(self, keep: Generation | None = None) -> None:
         while self._drop_some(keep):
-            if self._database.is_sqlite:
-                self._database.run_script("PRAGMA incremental_vacuum")
+            self._database.release_space()
 
     @writes
     def _find_or_add(

@@ -96,10 +96,18 @@ class Library:
         """Switches to another model's scores at once. A photo that has none keeps its old ones."""
         if generation != self.generations.active():
             self.generations.carry_over(generation)
-            Keeper(self.folder / "derived" / self.database.key, self.database).prepare(generation)
+            self.derived.prepare(generation)
             self.generations.switch(generation)
         self.generations.drop_inactive()
         self.tidy()
+
+    def remove_root(self, root_id: int) -> int:
+        """Takes the writer's lock. Returns how many photos had no file elsewhere, and so went too."""
+        with self.writing():
+            self.roots.remove(root_id)
+            removed = self.photos.drop_unlocated()
+            self.tidy()
+        return removed
 
     def status(self) -> Status:
         activity = self.jobs.progress(), self.is_writing(), self.jobs.paused()

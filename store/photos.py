@@ -49,13 +49,14 @@ class Photos(Tables):
             _move_user_data(connection, old_hash, new_hash)
         log_revision(connection, changed | {ids[new_hash]})
 
-    def drop_unlocated(self) -> None:
-        """Deletes photos with no file. Until now they were only hidden, in case a file was being moved."""
+    def drop_unlocated(self) -> int:
+        """Deletes and counts the photos with no file, which were only hidden in case it was being moved."""
         query = select(photos.c.id).where(~IS_LOCATED)
-        for batch in batches(self._database.read(lambda connection: connection.scalars(query).all()), 1000):
+        ids = self._database.read(lambda connection: connection.scalars(query).all())
+        for batch in batches(ids, 1000):
             self.forget(batch)
-            if self._database.is_sqlite:
-                self._database.run_script("PRAGMA incremental_vacuum")
+            self._database.release_space()
+        return len(ids)
 
     @writes
     def forget(self, connection: Connection, ids: Collection[int]) -> None:

@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Sequence
+from pathlib import Path
 
 from sqlalchemy import Connection, delete, select, update
 
@@ -18,6 +19,14 @@ class Roots(Tables):
     @reads
     def all(self, connection: Connection) -> list[Root]:
         return list(read_roots(connection).values())
+
+    def named(self, name: str) -> Root:
+        """The root that a user means, by its path or else its number."""
+        known = self.all()
+        by_name = {str(root.id): root for root in known} | {root.address: root for root in known}
+        if root := by_name.get(_absolute(name)) or by_name.get(name):
+            return root
+        raise NotFound(f"{name} is not a root of this library. See: attrsearch root list")
 
     @writes
     def add(
@@ -46,11 +55,15 @@ class Roots(Tables):
         log_revision(connection)
 
     @writes
-    def move(self, connection: Connection, root_id: int, address: str) -> None:
+    def move(self, connection: Connection, root_id: int, address: str) -> Root:
+        address = _absolute(address)
+        if "://" not in address and not Path(address).is_dir():
+            raise LibraryError(f"{address} is not a folder. Move the photos first, then the root.")
         if _id_at(connection, address) not in (None, root_id):
             raise LibraryError(f"{address} is a root already. Remove one of the two instead.")
         _change(connection, root_id, address=os.fsencode(address), online=True)
         log_revision(connection)
+        return read_roots(connection)[root_id]
 
     @writes
     def remove(self, connection: Connection, root_id: int) -> None:
@@ -68,6 +81,11 @@ def read_roots(connection: Connection) -> dict[int, Root]:
         )
         for row in connection.execute(select(roots).order_by(roots.c.id))
     }
+
+
+def _absolute(address: str) -> str:
+    # Links are not followed: a root keeps the name that its user knows it by.
+    return address.rstrip("/") if "://" in address else os.path.abspath(Path(address).expanduser())  # noqa: PTH100
 
 
 def _id_at(connection: Connection, address: str) -> int | None:

@@ -15,7 +15,7 @@ from filelock import FileLock, Timeout
 from sqlalchemy import Connection
 
 from ..database import Database
-from ..errors import explaining_disk_errors
+from ..errors import LibraryError, explaining_disk_errors
 from ..files import Files
 from ..generations import read_active
 from ..records import Generation
@@ -24,7 +24,7 @@ from ..snapshot import Snapshot
 from ..sql import batches
 from . import building, merging
 from .arrays import Damaged, Seal
-from .manifest import Manifest
+from .manifest import NAME, Manifest
 from .segment import Segment, live_photos
 
 _MOST_UNMERGED = 64
@@ -53,31 +53,26 @@ class Keeper:
             self._merge(generation, merging.LARGEST, wait=True)
 
     def prepare(self, generation: Generation) -> None:
-        """Builds the files of a generation that is not active yet."""
-        self.discard(generation)
-        self._database.read(lambda connection: self._catch_up(connection, generation, read_head(connection)))
-        self._merge(generation, merging.LARGEST, wait=True)
+        """Builds the files of a generation that is not active yet, without holding searches up."""
+        aside = Keeper(self._folder, self._database)
+        aside.discard(generation)
+        with explaining_disk_errors(self._folder), suppress(Damaged):
+            self._database.read(lambda reading: aside._catch_up(reading, generation, read_head(reading)))
+        aside._merge(generation, merging.LARGEST, wait=True)
 
     def discard(self, generation: Generation) -> None:
         with self._manifest_lock():
-            self._current = None
+            self.close()
             shutil.rmtree(self._folder_of(generation), ignore_errors=True)
 
-    def damaged_files(self, generation: Generation) -> list[str]:
-        """Reads every byte."""
-        folder = self._folder_of(generation)
+    def check(self, generation: Generation) -> None:
+        """Reads every byte, and raises Damaged if one is wrong."""
         with self._manifest_lock():
-            try:
-                segments = [Segment(folder, seal) for seal in Manifest.read(folder).segments]
-            except Damaged as error:
-                return [str(error)]
-        damaged = []
+            if not (self._folder_of(generation) / NAME).exists():
+                return
+            segments = self._load(generation)[1]
         for segment in segments:
-            try:
-                segment.check()
-            except Damaged as error:
-                damaged.append(str(error))
-        return damaged
+            segment.check()
 
     def close(self) -> None:
         self._current = None
@@ -92,28 +87,32 @@ class Keeper:
         return None
 
     def _renew(self) -> Snapshot:
-        def read(connection: Connection) -> tuple[Head, Generation | None, list[Segment]]:
-            head, generation = read_head(connection), read_active(connection)
-            return head, generation, self._catch_up(connection, generation, head) if generation else []
+        for _ in range(3):
+            # The tables are read only once the lock is ours, so they are never older than the manifest.
+            with self._manifest_lock(), suppress(Damaged, FileNotFoundError):
+                self._current = self._database.read(self._take_snapshot)
+                return self._current[1]
+        raise LibraryError(f"Something keeps changing or deleting the files in {self._folder}.")
 
-        # The tables are read only once the lock is ours, so they are never older than the manifest.
-        with self._manifest_lock():
-            head, generation, segments = self._database.read(read)
-            if generation and self._merge(generation, merging.INDEXED_FROM - 1, wait=False):
-                segments = self._load(generation)[1]
+    def _take_snapshot(self, connection: Connection) -> tuple[Head, Snapshot]:
+        head, generation, segments = read_head(connection), read_active(connection), []
+        if generation:
+            self._catch_up(connection, generation, head)
+            self._merge(generation, merging.INDEXED_FROM - 1, wait=False)
+            segments = self._load(generation)[1]
             self._drop_older_than(generation)
-        snapshot = Snapshot(generation, head.revision, segments, Files(self._database).photos_under)
-        self._current = head, snapshot
-        return snapshot
+        return head, Snapshot(generation, head.revision, segments, Files(self._database).photos_under)
 
-    def _catch_up(self, connection: Connection, generation: Generation, head: Head) -> list[Segment]:
+    def _catch_up(self, connection: Connection, generation: Generation, head: Head) -> None:
         folder = self._folder_of(generation)
         folder.mkdir(exist_ok=True)
-        manifest, segments = self._load(generation)
-        if not is_in_history(connection, manifest.revision, manifest.token):
-            manifest = Manifest()
+        manifest = Manifest()
+        with suppress(Damaged):
+            found = self._load(generation)[0]
+            if is_in_history(connection, found.revision, found.token):
+                manifest = found
         if manifest.revision == head.revision:
-            return segments
+            return
         for photo_ids in batches(changed_since(connection, manifest.revision), building.PHOTOS_AT_ONCE):
             seal = building.build_segment(connection, generation, photo_ids, folder)
             manifest = replace(manifest, segments=(*manifest.segments, seal))
@@ -123,17 +122,18 @@ class Keeper:
                 self._merge(generation, merging.LARGEST, wait=False)
                 manifest = self._load(generation)[0]
         self._publish(generation, replace(manifest, revision=head.revision, token=head.token))
-        return self._load(generation)[1]
 
-    def _merge(self, generation: Generation, largest: int, *, wait: bool) -> bool:
-        merged = False
+    def _merge(self, generation: Generation, largest: int, *, wait: bool) -> None:
+        """Gives up quietly where files have gone: the next snapshot makes them again."""
         lock = FileLock(self._folder / "merge.lock", timeout=3600 if wait else 0)
-        with explaining_disk_errors(self._folder), suppress(Timeout), lock:
+        with explaining_disk_errors(self._folder), suppress(Timeout, FileNotFoundError), lock:
             for leftover in self._folder_of(generation).glob("*.merging"):
                 leftover.unlink()
-            while self._merge_once(generation, largest):
-                merged = True
-        return merged
+            try:
+                while self._merge_once(generation, largest):
+                    pass
+            except Damaged:
+                self.discard(generation)
 
     def _merge_once(self, generation: Generation, largest: int) -> bool:
         folder = self._folder_of(generation)
@@ -143,11 +143,13 @@ class Keeper:
         run = merging.next_merge(segments, live, largest)
         if run is None:
             return False
+        for segment in segments[run]:
+            segment.check()  # Or damage would pass into the new file, under a good checksum.
         seal = merging.merge_segments(segments[run], live[run], folder, oldest=run.start == 0)
         with self._manifest_lock():
             now = self._load(generation)[0]
             if now.segments[: len(before.segments)] != before.segments:
-                return False  # The files were thrown away meanwhile.
+                return False  # They were made again meanwhile.
             path = (folder / seal.name).rename((folder / seal.name).with_suffix(".segment"))
             seals = *now.segments[: run.start], replace(seal, name=path.name), *now.segments[run.stop :]
             self._publish(generation, replace(now, segments=seals))
@@ -155,13 +157,9 @@ class Keeper:
         return True
 
     def _load(self, generation: Generation) -> tuple[Manifest, list[Segment]]:
-        """The manifest and its segments, or an empty manifest if any of it is damaged."""
         folder = self._folder_of(generation)
-        try:
-            manifest = Manifest.read(folder)
-            self._open = {seal: self._open_segment(folder, seal) for seal in manifest.segments}
-        except Damaged:
-            return Manifest(), []
+        manifest = Manifest.read(folder)
+        self._open = {seal: self._open_segment(folder, seal) for seal in manifest.segments}
         return manifest, list(self._open.values())
 
     def _open_segment(self, folder: Path, seal: Seal) -> Segment:
@@ -176,9 +174,9 @@ class Keeper:
             with suppress(OSError):  # Windows keeps a file that is mapped. A later sweep gets it.
                 path.unlink()
 
-    def _drop_older_than(self, generation: Generation | None) -> None:
+    def _drop_older_than(self, generation: Generation) -> None:
         for path in self._folder.iterdir():
-            if generation and path.name.isdigit() and int(path.name) < generation.id:
+            if path.name.isdigit() and int(path.name) < generation.id:
                 shutil.rmtree(path, ignore_errors=True)
 
     @contextmanager

@@ -20,21 +20,16 @@ class Manifest:
 
     @classmethod
     def read(cls, folder: Path) -> "Manifest":
-        """An empty one if there is none yet."""
         try:
             stored = json.loads((folder / NAME).read_bytes())
-            if stored["format"] != FORMAT:
-                return cls()
-            manifest = cls(
-                stored["revision"], stored["token"], tuple(Seal(**one) for one in stored["segments"])
-            )
-            if stored["checksum"] == manifest._checksum():
-                return manifest
-        except FileNotFoundError:
-            return cls()
-        except (ValueError, KeyError, TypeError):
-            pass
-        raise Damaged(NAME)
+            seals = tuple(Seal(**seal) for seal in stored["segments"])
+            manifest = cls(stored["revision"], stored["token"], seals)
+            is_sound = (stored["format"], stored["checksum"]) == (FORMAT, manifest._checksum())
+        except (FileNotFoundError, ValueError, KeyError, TypeError) as error:
+            raise Damaged(NAME) from error
+        if not is_sound:
+            raise Damaged(NAME)
+        return manifest
 
     def write(self, folder: Path) -> None:
         partial = folder / f"{NAME}.partial"

@@ -1,0 +1,88 @@
+"""attrsearch status"""
+
+import json
+from collections.abc import Iterator
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ..store.records import Progress, Skipped, Stage, Status
+from .options import database_option, library_option
+from .terminal import say
+
+SKIPPED_SHOWN = 20
+
+
+@click.command()
+@click.option("--format", "format_", type=click.Choice(["table", "json"]), default="table", show_default=True)
+@library_option
+@database_option
+def status(format_: str, library: Path | None, database: str | None) -> None:
+    """Show what the library holds, how indexing is getting on, and which files were skipped."""
+    from ..store.library import Library
+
+    with Library.open(library, database, create=False) as opened:
+        found = opened.status()
+        if format_ == "json":
+            place = {"library": str(opened.folder), "database": str(opened.database)}
+            click.echo(json.dumps(_as_json(found, opened.files.skipped()) | place))
+        else:
+            say(f"Library   {opened.database if database else opened.folder}")
+            for line in _lines(found, opened.files.skipped(SKIPPED_SHOWN)):
+                say(line)
+
+
+def _as_json(found: Status, skipped: list[Skipped]) -> dict[str, Any]:
+    return {
+        "photos": found.photos,
+        "objects": found.objects,
+        "skipped": [{"path": each.address, "reason": each.reason} for each in skipped],
+        "stages": found.stages,
+        "offline": found.offline,
+        "roots": [
+            {"id": each.root.id, "path": each.root.address, "online": each.root.online, "photos": each.photos}
+            for each in found.roots
+        ],
+        "model": found.model,
+        "writing": found.writing,
+        "paused": found.writing and found.paused,
+        "progress": [asdict(each) for each in found.progress],
+    }
+
+
+def _lines(found: Status, skipped: list[Skipped]) -> Iterator[str]:
+    notes = {"await the detail pass": found.stages[Stage.QUICK], "offline": found.offline}
+    noted = ", ".join(f"{count:,} {what}" for what, count in notes.items() if count)
+    yield f"Photos    {found.photos:,}" + (f" ({noted})" if noted else "")
+    yield f"Objects   {found.objects:,}"
+    if found.model:
+        yield f"Model     {found.model[:12]}"
+    for each in found.roots:
+        state = "" if each.root.online else ", offline"
+        yield f"Root      {each.root.address} ({each.photos:,} photos{state})"
+    for progress in found.progress:
+        if progress.error or not progress.finished:
+            yield f"Indexing  {_describe(progress, found)}"
+    if not found.roots:
+        yield "Add photos with: attrsearch index FOLDER"
+    if found.skipped:
+        yield f"Skipped   {found.skipped:,}"
+        yield from (f"  {each.address}: {each.reason}" for each in skipped)
+        if found.skipped > len(skipped):
+            yield f"  and {found.skipped - len(skipped):,} more, which --format json lists"
+
+
+def _describe(progress: Progress, found: Status) -> str:
+    count = f"{progress.name}: {progress.done:,}" + (
+        "" if progress.total is None else f" of {progress.total:,}"
+    )
+    if progress.error:
+        return f"{count}, failed: {progress.error}"
+    if not found.writing:
+        return f"{count}, stopped. Run the command again to carry on."
+    if found.paused:
+        return f"{count}, paused"
+    left = progress.seconds_left
+    return count if left is None else f"{count}, about {max(round(left / 60), 1):,} min left"
