@@ -75,6 +75,7 @@ class Analyser:
             name=names.to(self.device),
             prior=torch.stack([each.prior for each in sightings]),
             vector=torch.stack([each.vector for each in sightings]),
+            middle=torch.stack([each.middle for each in sightings]),
         )
 
     def _score(self, photos: Sequence[Photo], sightings: Sequence[Sequence[Sighting]]) -> Objects:

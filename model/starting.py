@@ -88,7 +88,13 @@ def _network(
     words: WordVectors,
     lexicon: Lexicon,
 ) -> Scone:
-    widths = Widths(backbone.width, backbone.low_width, lexicon.table.shape[1], backbone.vector_width)
+    widths = Widths(
+        backbone.width,
+        backbone.low_width,
+        lexicon.table.shape[1],
+        backbone.vector_width,
+        backbone.middle_width,
+    )
     network = Scone(settings, widths, len(vocabulary.attributes))
     _start_from_text(network, vocabulary, words)
     return network.eval()

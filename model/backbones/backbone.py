@@ -16,6 +16,8 @@ class Features(NamedTuple):
     """[V, P, width]: the paper's f_img."""
     low: Tensor
     """[V, P, low_width]: low-level features, for colour and material (section 4.4)."""
+    middle: Tensor
+    """[V, P, middle_width]: a transformer's tokens some blocks before its end, which keep more detail."""
 
 
 class Backbone(nn.Module):
@@ -24,6 +26,7 @@ class Backbone(nn.Module):
     grid: int
     width: int
     low_width: int
+    middle_width: int = 0
     vector_width: int = 0
     """The width of what `pool` gives."""
 
@@ -33,7 +36,8 @@ class Backbone(nn.Module):
 
     def forward(self, pixels: Tensor) -> Features:
         """pixels: [V, 3, image_size, image_size], sRGB from 0 to 1."""
-        return Features(*self.tower(pixels))
+        tokens, low = self.tower(pixels)
+        return Features(tokens, low, tokens[..., :0])
 
     def pool(self, tokens: Tensor, view: Tensor, prior: Tensor) -> Tensor:
         """[N, vector_width]: each object in the space of a text encoder, if the backbone has one."""

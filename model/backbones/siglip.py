@@ -16,6 +16,9 @@ from .backbone import Backbone, Features
 from .colours import ColourHistograms
 from .pooling import PatchEmbedder, RegionPooler
 
+MIDDLE = 0.75
+"""How far through the tower the middle tokens are taken."""
+
 
 class SiglipBackbone(Backbone):
     def __init__(self, settings: BackboneSettings) -> None:
@@ -28,12 +31,12 @@ class SiglipBackbone(Backbone):
         self.colours = ColourHistograms(self.grid)
         self.pooler = RegionPooler(vision.head)
         self.patch_embedder: nn.Module = PatchEmbedder(vision.head)
-        self.width = self.vector_width = vision.config.hidden_size
+        self.width = self.middle_width = self.vector_width = vision.config.hidden_size
         self.low_width = len(self.colours.palette)
 
     def forward(self, pixels: Tensor) -> Features:
-        (tokens,) = self.tower(pixels)
-        return Features(tokens, self.colours(pixels))
+        tokens, middle = self.tower(pixels)
+        return Features(tokens, self.colours(pixels), middle)
 
     def pool(self, tokens: Tensor, view: Tensor, prior: Tensor) -> Tensor:
         return self.pooler(tokens, view, prior)
@@ -51,8 +54,16 @@ class SiglipBackbone(Backbone):
 class _Tower(nn.Module):
     def __init__(self, vision: Any) -> None:
         super().__init__()
-        self.embeddings, self.encoder, self.norm = vision.embeddings, vision.encoder, vision.post_layernorm
+        self.embeddings, self.norm = vision.embeddings, vision.post_layernorm
+        blocks = list(vision.encoder.layers)
+        split = round(MIDDLE * len(blocks))
+        self.early, self.late = nn.ModuleList(blocks[:split]), nn.ModuleList(blocks[split:])
 
-    def forward(self, pixels: Tensor) -> tuple[Tensor]:
-        patches = self.embeddings(2 * pixels - 1)
-        return (self.norm(self.encoder(inputs_embeds=patches).last_hidden_state),)
+    def forward(self, pixels: Tensor) -> tuple[Tensor, Tensor]:
+        tokens = self.embeddings(2 * pixels - 1)
+        for block in self.early:
+            tokens = block(tokens, None)
+        middle = functional.layer_norm(tokens, tokens.shape[-1:])
+        for block in self.late:
+            tokens = block(tokens, None)
+        return self.norm(tokens), middle

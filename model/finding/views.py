@@ -23,6 +23,8 @@ class View:
     """[P, D]"""
     low: Tensor
     """[P, L]"""
+    middle: Tensor
+    """[P, M]"""
 
     @property
     def grid(self) -> int:
@@ -46,6 +48,11 @@ class Sighting:
     """[P]"""
     vector: Tensor
     """[vector_width]"""
+
+    @property
+    def middle(self) -> Tensor:
+        """[M]: the mean of the middle tokens that the object covers."""
+        return self.prior @ self.view.middle / self.prior.sum().clamp(min=1e-6)
 
 
 def frame_of(photo: Photo) -> Box:

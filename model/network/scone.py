@@ -4,7 +4,8 @@ Departures, all off in PAPER_NETWORK:
 - `narrow_to`: the tokens are narrowed once for each view, before the gate.
 - `mask_prior`: the localiser, the attention maps and the embedding start from the object's mask.
 - `text_prior`: the logits start as zero-shot scores, to which the classifier adds, from zero. It and
-  the embedding also see the backbone's own vector for the object, and the classifier sees its name.
+  the embedding also see the backbone's own vector for the object. The classifier sees its mean
+  middle token too, as a low-level feature, and last of all its name.
 """
 
 from typing import NamedTuple
@@ -28,6 +29,7 @@ class Widths(NamedTuple):
     low: int
     name: int
     vector: int = 0
+    middle: int = 0
 
 
 class Inputs(NamedTuple):
@@ -45,6 +47,8 @@ class Inputs(NamedTuple):
     """[N, P]: how much of each cell the object covers. Used with `mask_prior`."""
     vector: Tensor
     """[N, vector]: what the backbone pools for the object. Used with `text_prior`."""
+    middle: Tensor
+    """[N, middle]: the object's mean middle token. Used with `text_prior` and `low_level`."""
 
 
 class Outputs(NamedTuple):
@@ -73,7 +77,8 @@ class Scone(nn.Module):
         self.localiser = Localiser(width, hidden) if settings.localiser else None
         self.attention = MultiAttention(width, hidden, maps, settings.attention_width) if maps else None
         self.text_prior = TextPrior(attributes, vector) if settings.text_prior else None
-        extras = vector + widths.name if settings.text_prior else 0
+        middle = widths.middle if settings.low_level else 0
+        extras = vector + middle + widths.name if settings.text_prior else 0
         self.classifier = nn.Linear(low + width + maps * settings.attention_width + extras, attributes)
         self.embedder = nn.Sequential(
             nn.Linear(width + (low + vector if settings.text_prior else 0), settings.embedding_hidden),
@@ -108,6 +113,8 @@ class Scone(nn.Module):
         # SigLIP's low-level features are histograms, which a linear layer reads best as square roots.
         low = UNIT_GAIN * ((low.float() + 1e-3).sqrt() - 1e-3**0.5)
         vector, name = UNIT_GAIN * inputs.vector, UNIT_GAIN * inputs.name
-        logits = self.classifier(torch.cat([low, pool(region, composed), attended, vector, name], dim=1))
+        middle = inputs.middle if self.settings.low_level else low
+        features = [low, pool(region, composed), attended, vector, middle, name]
+        logits = self.classifier(torch.cat(features, dim=1))
         embedding = self.embedder(torch.cat([pool(even, composed), low, vector], dim=1))
         return Outputs(logits + self.text_prior(inputs.vector), embedding, region, energies, attention)
