@@ -84,6 +84,7 @@ def search(
         raise click.UsageError("--same needs --like PHOTO.")
 
     from ..model.tables import read_topics
+    from ..search.errors import QueryError
     from ..search.explanation import outline
     from ..search.searcher import Searcher
     from ..search.teaching import Examples, examples_of_pictures
@@ -94,8 +95,13 @@ def search(
             found = examples_of_pictures(searcher.library, [*like, *unlike], device=device)
             options["examples"] = Examples(tuple(found[: len(like)]), tuple(found[len(like) :]), same)
         queries = read_topics(topics) if topics else {"1": query}
-        for each in queries.values() if explain else ():
-            click.echo(outline(searcher.parse(each), searcher.vocabulary), err=True)
+        for topic, text in queries.items():
+            try:
+                plan = searcher.parse(text)
+            except QueryError as error:
+                raise click.UsageError(f"Topic {topic}: {error}" if topics else str(error)) from error
+            if explain:
+                click.echo(outline(plan, searcher.vocabulary), err=True)
         if topics or format_ == "trec":
             _write(
                 trec_run(

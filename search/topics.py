@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterator, Mapping
 from urllib.parse import quote
 
-from .errors import QueryError
 from .ranking.objects import Fusion
 from .searcher import Searcher
 from .teaching import Examples
@@ -22,11 +21,6 @@ def trec_run(
     limit: int | None = None,
 ) -> Iterator[bytes]:
     """ "topic Q0 photo rank score tag" for every file, since judgements may name any copy of a photo."""
-    for topic, query in topics.items():
-        try:
-            searcher.parse(query)
-        except QueryError as error:
-            raise QueryError(f"Topic {topic}: {error}") from error
     names: dict[int, list[str]] = {}
     for topic, query in topics.items():
         scores = list(searcher.photo_scores(query, examples=examples, fusion=fusion).items())[:limit]

@@ -19,13 +19,13 @@ SUPPORT_MIDPOINT = 0.0
 TEXT_ALONE = (0.6, -4.0)
 TEXT_ON_NOUN = (1.0, 0.0)
 """Slope and intercept, from how far a phrase's logit is above its rival's to the log-odds that it holds."""
-SHORTLIST = 2048
+SHORTLIST = 512
 """How many objects free text starts from. The list grows until its end is below the cut-off."""
 
 NEGATION_WEIGHT = 2.0
 """An object that is 60% likely to be black is a poor "not black"."""
 
-APART = 0.05
+APART = 0.02
 """What a related thing is worth when it is in the photo, but not where the query says."""
 UNPLACED = 0.4
 """And when either of the two has no mask of its own."""

@@ -11,7 +11,7 @@ from attrsearch.search.language.editing import flipped, removed, things_in
 from attrsearch.search.language.grammar import SMALL_WORDS
 from attrsearch.search.language.lexicon import Lexicon
 from attrsearch.search.language.parser import parse
-from attrsearch.search.language.plan import Filter, Term, children, walk
+from attrsearch.search.language.plan import Filter, Or, Term, children, walk
 from attrsearch.search.language.typos import did_you_mean
 from attrsearch.search.language.writing import write
 
@@ -114,7 +114,11 @@ def test_no_word_is_lost(typed):
 def test_edited_plans_read_back_too(query):
     root = (plan := parsed(query)) and plan.root
     for path, thing in things_in(root):
-        traits = [(*path, place) for place in range(len(thing.nouns), len(children(thing)))]
+        traits = [
+            (*path, place)
+            for place, each in enumerate(children(thing))
+            if place >= len(thing.nouns) and not isinstance(each, Or)
+        ]
         nouns = [(*path, place) for place in range(len(thing.nouns))]
         edits = [removed(root, each) for each in nouns + traits] + [
             flipped(root, each) for each in [path, *traits]

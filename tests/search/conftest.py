@@ -1,0 +1,51 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from attrsearch.search import Searcher
+from support.libraries import add_photos, build_library, database_url, library  # noqa: F401
+from support.staging import prop, save_agreeable_checkpoint, scene
+
+
+@pytest.fixture(scope="session")
+def agreeable_model(tmp_path_factory):
+    return save_agreeable_checkpoint(tmp_path_factory.mktemp("agreeable"))
+
+
+@pytest.fixture
+def staged(library, agreeable_model):  # noqa: F811
+    """Adds scenes, named by their paths, to one library, and gives its searcher."""
+    searcher = Searcher(library)
+
+    def add(model=agreeable_model, **scenes):
+        if scenes:
+            add_photos(library, [replace(each, path=path) for path, each in scenes.items()], model=model)
+        return searcher
+
+    return add
+
+
+@pytest.fixture(scope="session")
+def crowded(tmp_path_factory):
+    """The searcher of 150 random photos, some of which were replaced after they were first stored."""
+    rng = np.random.default_rng(0)
+    nouns, attributes = ["dog", "bus", "man", "shirt", "hat"], ["red", "blue", "small", "wooden", "blurry"]
+
+    def random_prop():
+        likely = {str(noun): rng.beta(0.7, 0.7) for noun in rng.choice(nouns, 2, replace=False)}
+        scores = {name: rng.beta(0.4, 0.8) for name in attributes}
+        box = (*rng.integers(0, 100, 2).tolist(), *rng.integers(10, 60, 2).tolist())
+        origin = "detector" if rng.random() < 0.7 else "patches"
+        return prop(max(likely, key=likely.get), scores, box, origin=origin, nouns=likely)
+
+    def random_photo(number):
+        props = [random_prop() for _ in range(rng.integers(5))]
+        made = scene(
+            props, nouns=random_prop().nouns if number % 5 == 0 else None, tags=("x",) * (number % 2)
+        )
+        return replace(made, path=f"{number}.jpg")
+
+    with build_library(tmp_path_factory.mktemp("crowded"), list(map(random_photo, range(100)))) as built:
+        add_photos(built, list(map(random_photo, range(90, 150))))
+        yield Searcher(built)

@@ -1,0 +1,125 @@
+import csv
+import io
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+from pycocotools import mask as coco
+
+from attrsearch.cli.main import main
+from attrsearch.model.checkpoint import Checkpoint
+from attrsearch.search import Searcher
+from support.libraries import build_library, photo
+from support.staging import prop, scene
+
+
+@pytest.fixture
+def database_url():
+    return None
+
+
+@pytest.fixture
+def run(staged, tmp_path):
+    staged(
+        **{
+            "red bird.jpg": scene([prop("bird", {"red": 0.9, "small": 0.8}, (10, 20, 30, 40))]),
+            "blue\nbird.jpg": scene([prop("bird", {"blue": 0.9})]),
+        }
+    )
+    return lambda *arguments: CliRunner().invoke(
+        main, ["search", "--library", tmp_path / "library", *arguments]
+    )
+
+
+def test_json_gives_each_object_with_its_mask(run, tmp_path):
+    (hit,) = map(json.loads, run("small red bird", "--format", "json").stdout.splitlines())
+    (bird,) = hit["objects"]
+
+    assert hit["photo"] == bird["photo"] == str(tmp_path / "photos" / "red bird.jpg")
+    assert (bird["object_name"], bird["box"]) == ("bird", [10, 20, 30, 40])
+    assert coco.toBbox(bird["mask"]).tolist() == [10, 20, 30, 40]
+    assert bird["attributes"] == pytest.approx({"red": 0.9, "small": 0.8}, rel=0.02)
+
+
+def test_the_table_draws_a_line_under_the_good_matches(run):
+    good, line, weak = run("red", "bird", "--all").stdout.splitlines()
+
+    assert good.endswith("red bird.jpg  bird: bird 1.00, red 0.91")
+    assert "weak matches" in line
+    assert "blue\\nbird.jpg" in weak
+
+
+def test_other_formats(run, tmp_path):
+    assert run("red bird", "--format", "paths").stdout == f"{tmp_path / 'photos' / 'red bird.jpg'}\n"
+    assert len(list(csv.DictReader(io.StringIO(run("bird", "--format", "csv").stdout)))) == 2
+    assert len(json.loads(run("bird", "--format", "coco", "--limit", "1").stdout)["annotations"]) == 1
+
+
+def test_notes_go_to_standard_error(run):
+    result = run("purple giraffe", "--explain")
+    assert (result.exit_code, result.stdout) == (0, "")
+    assert "giraffe (noun)" in result.stderr
+    assert "No good match" in result.stderr
+
+
+def test_topics_rank_every_photo(run, tmp_path):
+    (tmp_path / "topics.tsv").write_bytes("t1\tred bird\r\n\r\nt2\tblue bird\r\n".encode("utf-8-sig"))
+    lines = [
+        line.split()
+        for line in run("--topics", tmp_path / "topics.tsv", "--format", "trec").stdout.splitlines()
+    ]
+
+    assert [(topic, photo.rsplit("photos")[-1][1:], rank) for topic, _, photo, rank, _, _ in lines] == [
+        ("t1", "red%20bird.jpg", "1"),
+        ("t1", "blue%0Abird.jpg", "2"),
+        ("t2", "blue%0Abird.jpg", "1"),
+        ("t2", "red%20bird.jpg", "2"),
+    ]
+    assert float(lines[0][4]) > float(lines[1][4]) > 0
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "cause"),
+    [
+        ([], 2, "Give a QUERY"),
+        (["bird", "--same", "color"], 2, "needs --like"),
+        (["bird after:1/2/24"], 2, "year first"),
+        (["bird", "--library", "nowhere"], 1, "no library"),
+    ],
+)
+def test_misuse_and_failure(run, arguments, status, cause):
+    result = run(*arguments)
+    assert (result.exit_code, cause in result.stderr) == (status, True)
+
+
+def test_words_of_the_vocabulary_load_no_network(run, tmp_path):
+    script = (
+        "import sys; from attrsearch.cli.main import main;"
+        "main(['search', 'red bird or kitchen table', '--library', sys.argv[1]], standalone_mode=False);"
+        "print(sorted({'torch', 'faiss', 'transformers', 'scipy'} & set(sys.modules)))"
+    )
+    printed = subprocess.run(
+        [sys.executable, "-c", script, tmp_path / "library"], capture_output=True, check=True, text=True
+    )
+    assert "red bird.jpg" in printed.stdout
+    assert printed.stdout.endswith("[]\n")
+
+
+def test_other_words_go_through_the_text_encoder(tiny_model, tmp_path):
+    from attrsearch.model.text import TextEncoder
+
+    checkpoint = Checkpoint.open(tiny_model)
+    phrases = ["zebu", "qqqq wwww"]
+    vectors = TextEncoder.load(checkpoint).encode(phrases) - np.mean(checkpoint.word_vectors().nouns, axis=0)
+    photos = [
+        photo(phrase, prop("dog", vector=vector)) for phrase, vector in zip(phrases, vectors, strict=True)
+    ]
+    build_library(tmp_path / "library", photos, root=tmp_path, model=tiny_model).close()
+
+    with Searcher.open(tmp_path / "library") as searcher:
+        for phrase in phrases:
+            best = searcher.search(phrase, weak=True).hits[0]
+            assert (best.path, best.objects[0].name) == (str(tmp_path / phrase), "dog")

@@ -1,0 +1,282 @@
+from datetime import datetime
+
+import numpy as np
+import pytest
+
+from attrsearch.model.masks import Mask
+from attrsearch.model.objects import Origin
+from attrsearch.search.errors import QueryError
+from attrsearch.search.ranking import formula
+from attrsearch.store.records import CorrectionKind
+from support.staging import prop, scene
+
+LEFT, RIGHT = (0, 40, 50, 110), (110, 40, 50, 110)
+
+
+def names(hits):
+    return [hit.path.replace("\\", "/").rsplit("/", 1)[-1] for hit in hits]
+
+
+def found(searcher, query, **options):
+    return names(searcher.search(query, **options).hits)
+
+
+def test_terms_multiply_and_a_photo_ranks_by_its_best_object(staged):
+    searcher = staged(
+        both=scene(
+            [prop("bird", {"small": 0.1}), prop("bird", {"small": 0.8, "red": 0.9}, nouns={"bird": 0.7})]
+        ),
+        fair=scene([prop("bird", {"small": 0.6, "red": 0.6})]),
+        apart=scene([prop("bird", {"small": 0.9}), prop("bird", {"red": 0.95})]),
+    )
+    results = searcher.search("small red bird", weak=True)
+
+    assert names(results.hits) == ["both", "fair", "apart"]
+    assert [hit.good for hit in results.hits] == [True, True, False]
+    assert (results.good, results.total) == (2, 3)
+    assert results.hits[0].score == pytest.approx(0.7 * 0.8 * 0.9, rel=0.05)
+    (bird,) = results.hits[0].objects
+    terms = {term.label: term.score for term in bird.terms}
+    assert terms == pytest.approx({"bird": 0.7, "small": 0.8, "red": 0.9}, rel=0.02)
+
+
+def test_a_sum_forgives_one_bad_term(staged):
+    searcher = staged(
+        even=scene([prop("bird", {"small": 0.45, "red": 0.45})]),
+        uneven=scene([prop("bird", {"small": 0.05, "red": 1.0})]),
+    )
+    assert found(searcher, "small red bird", weak=True) == ["even", "uneven"]
+    best = searcher.search("small red bird", fusion="sum").hits[0]
+    assert (names([best]), best.score) == (["uneven"], pytest.approx(2.05 / 3, rel=0.02))
+
+
+def test_a_missed_object_never_scores_zero_and_the_whole_photo_can_stand_in(staged):
+    searcher = staged(missed=scene([prop("cup")]), stated=scene([prop("cup")], nouns={"horse": 0.9}))
+    stated, missed = searcher.search("horse", weak=True).hits
+
+    assert stated.score == pytest.approx(0.9 * formula.STAND_IN, rel=0.03)
+    assert stated.objects[0].origin is Origin.PHOTO
+    assert (missed.good, missed.score > 0) == (False, True)
+
+
+def test_the_whole_photo_supports_an_object(staged):
+    horse = prop("horse", "brown")
+    searcher = staged(
+        model=None,
+        doubted=scene([horse], nouns={"kitchen": 0.9}),
+        supported=scene([horse], nouns={"horse": 0.1}),
+    )
+    assert found(searcher, "brown horse", weak=True) == ["supported", "doubted"]
+
+
+def test_a_broad_noun_adds_up_its_narrower_ones(staged):
+    searcher = staged(unsure=scene([prop("bus", nouns={"bus": 0.5, "truck": 0.4})]), dog=scene([prop("dog")]))
+    (hit,) = searcher.search("vehicle").hits
+    assert (names([hit]), hit.score) == (["unsure"], pytest.approx(0.9, rel=0.03))
+
+
+def test_attributes_bind_to_their_own_object(staged):
+    searcher = staged(
+        right=scene([prop("bus", {"red": 0.9}), prop("car", {"white": 0.9})]),
+        swapped=scene([prop("bus", {"white": 0.9}), prop("car", {"red": 0.9})]),
+    )
+    (hit,) = searcher.search("red bus and white car").hits
+
+    assert names([hit]) == ["right"]
+    assert [(each.name, each.group) for each in hit.objects] == [("bus", 0), ("car", 1)]
+    assert found(searcher, "white bus and red car") == ["swapped"]
+
+
+@pytest.mark.parametrize("query", ["red bus and white bus", "white bus and red bus"])
+def test_two_things_need_two_objects(staged, query):
+    two_tone = prop("bus", {"red": 0.9, "white": 0.9})
+    searcher = staged(one=scene([two_tone]), two=scene([two_tone, prop("bus", {"red": 0.8})]))
+    (hit,) = searcher.search(query).hits
+
+    assert (names([hit]), hit.score) == (["two"], pytest.approx(0.9 * 0.8, rel=0.03))
+    assert sorted(each.group for each in hit.objects) == [0, 1]
+    assert sorted(found(searcher, "red and white bus")) == ["one", "two"]
+
+
+def test_or_and_not(staged):
+    searcher = staged(
+        wood=scene([prop("bench", {"wooden": 0.9, "black": 0.7})]),
+        metal=scene([prop("bench", {"metal": 0.8}), prop("car")]),
+        stone=scene([prop("bench", {"stone": 0.9, "black": 0.1})]),
+    )
+    assert found(searcher, "wooden or metal bench") == ["wood", "metal"]
+    assert found(searcher, "bench not black") == ["metal", "stone"]
+    assert found(searcher, "bench without cars") == found(searcher, "no car") == ["wood", "stone"]
+    assert found(searcher, "wooden bench or a car") == ["metal", "wood"]
+    assert found(searcher, "metal") == ["metal"]
+
+
+def test_what_is_worn_is_decided_by_masks_and_not_by_boxes(staged):
+    shirt = prop("shirt", {"blue": 0.9}, (120, 60, 30, 30), origin="patches")
+    reaching_out = np.zeros((16, 16), bool)
+    reaching_out[:, :4] = reaching_out[0] = True
+    searcher = staged(
+        his=scene([prop("woman", box=LEFT), prop("man", box=RIGHT), shirt]),
+        hers=scene(
+            [prop("man", box=(0, 0, 160, 160), mask=Mask(reaching_out)), prop("woman", box=RIGHT), shirt]
+        ),
+    )
+    (hit,) = searcher.search("man in a blue shirt").hits
+
+    assert names([hit]) == ["his"]
+    assert [(each.name, each.group) for each in hit.objects] == [("man", 0), ("shirt", 1)]
+    assert found(searcher, "woman in blue") == found(searcher, "man without a shirt") == ["hers"]
+
+
+def test_things_that_touch_or_lie_above_each_other(staged):
+    woman = prop("woman", box=LEFT)
+    searcher = staged(
+        overhead=scene([woman, prop("umbrella", box=(0, 10, 60, 28))]),
+        underfoot=scene([woman, prop("umbrella", box=(0, 148, 60, 12))]),
+        elsewhere=scene([woman, prop("umbrella", box=RIGHT)]),
+    )
+    assert sorted(found(searcher, "woman with an umbrella")) == ["overhead", "underfoot"]
+    assert found(searcher, "woman under an umbrella") == ["overhead"]
+    assert found(searcher, "woman not with an umbrella") == ["elsewhere"]
+
+
+def test_counts_take_individuals_and_prefer_the_exact_number(staged):
+    brown = prop("horse", {"brown": 0.9})
+    searcher = staged(
+        one=scene([brown, prop("horse", {"white": 0.9})]),
+        two=scene([brown] * 2),
+        three=scene([brown] * 3),
+        patches=scene([prop("horse", {"brown": 0.9}, origin="patches")] * 2),
+    )
+    hits = searcher.search("two brown horses").hits
+    assert (names(hits), len(hits[0].objects)) == (["two", "three"], 2)
+
+
+def test_a_whole_photo_attribute_is_scored_on_the_whole_photo(staged):
+    searcher = staged(
+        dark=scene([prop("dog")], {"night": 0.9}),
+        bright=scene([prop("dog", {"night": 0.9})], {"night": 0.01}),
+    )
+    assert found(searcher, "dog at night") == found(searcher, "night") == ["dark"]
+    assert searcher.search("dog at night").hits[0].objects[0].name == "dog"
+
+
+def test_an_attribute_alone_prefers_objects_that_it_suits(staged):
+    searcher = staged(
+        wall=scene([prop("wall", {"smiling": 0.9})], {"smiling": 0.01}),
+        girl=scene([prop("girl", {"smiling": 0.7})]),
+    )
+    assert found(searcher, "smiling") == ["girl"]
+
+
+def test_least_scores_and_shares_rule_photos_out_altogether(staged):
+    searcher = staged(
+        near=scene([prop("car", {"red": 0.7}, (0, 0, 160, 80))]),
+        far=scene([prop("car", {"red": 0.9}, (0, 0, 16, 16))]),
+    )
+    for query, expected in {
+        "red>0.8 car": ["far"],
+        "car share>25%": ["near"],
+        "car share<5%": ["far"],
+    }.items():
+        results = searcher.search(query, weak=True)
+        assert (names(results.hits), results.total) == (expected, 1)
+
+
+@pytest.fixture
+def dated(staged):
+    return staged(
+        **{
+            "Trips/Rome/a": scene(
+                [prop("dog", nouns={"dog": 0.7})], taken=datetime(2019, 12, 31, 23, 59), tags=("Ada",)
+            ),
+            "Trips/Romeo/b": scene([prop("dog", nouns={"dog": 0.8})], taken=datetime(2020, 1, 1)),
+            "Home/c": scene([prop("dog", nouns={"dog": 0.9})]),
+        }
+    )
+
+
+@pytest.mark.parametrize(
+    ("query", "expected"),
+    [
+        ("", "bac"),
+        ("dog", "cba"),
+        ("dog folder:trips", "ba"),
+        ("dog folder:Trips/Rome", "a"),
+        ("dog -folder:rome", "cb"),
+        ("dog folder:nowhere", ""),
+        ("dog in 2019", "a"),
+        ("dog date:2019-12-31", "a"),
+        ("dog after:2020", "b"),
+        ("dog before:2020-01-01", "a"),
+        ("dog tag:ada", "a"),
+        ("Ada", "a"),
+        ("tag:ada or folder:home", "ac"),
+    ],
+)
+def test_filters(dated, query, expected):
+    results = dated.search(query, weak=True)
+    assert ("".join(names(results.hits)), results.total) == (expected, len(expected))
+
+
+def test_a_folder_may_be_a_whole_path(dated, tmp_path):
+    assert found(dated, f'folder:"{tmp_path / "photos" / "Trips" / "Rome"}"') == ["a"]
+
+
+def test_sorting_by_date_puts_undated_photos_last(dated):
+    assert found(dated, "dog", sort="newest") == ["b", "a", "c"]
+    assert found(dated, "dog", sort="oldest") == ["a", "b", "c"]
+
+
+def test_hits_by_object(staged):
+    searcher = staged(
+        pair=scene([prop("cup", {"red": 0.9}), prop("cup", {"red": 0.5}), prop("cup")]),
+        single=scene([prop("cup", {"red": 0.7})]),
+    )
+    results = searcher.search("red cup", by="object")
+
+    assert names(results.hits) == ["pair", "single", "pair"]
+    assert [round(each.attributes["red"], 1) for hit in results.hits for each in hit.objects] == [
+        0.9,
+        0.7,
+        0.5,
+    ]
+    assert (results.good, results.total) == (3, 4)
+
+
+def test_free_text_in_known_words_is_composed_from_stored_vectors(staged):
+    searcher = staged(
+        office=scene([prop("table", nouns={"table": 0.9, "office": 0.9})]),
+        kitchen=scene([prop("table", nouns={"table": 0.9, "kitchen": 0.9})]),
+    )
+    assert found(searcher, "kitchen table", weak=True) == ["kitchen", "office"]
+
+
+def test_corrections_and_new_photos_count_in_the_next_search(staged):
+    searcher = staged(first=scene([prop("car", {"red": 0.9})]))
+    car = searcher.search("red car").hits[0].objects[0]
+    searcher.library.corrections.add(
+        searcher.library.objects.anchors([car.id])[car.id], CorrectionKind.LACKS, "red"
+    )
+    assert found(searcher, "red car") == []
+
+    staged(second=scene([prop("car", {"red": 0.8})]))
+    assert found(searcher, "red car") == ["second"]
+    staged(second=scene([prop("car", {"blue": 0.8})]))
+    assert (found(searcher, "red car"), searcher.search("red car").total) == ([], 2)
+
+
+def test_an_empty_library_has_no_hits_but_parses(staged):
+    results = staged().search("small red bird", weak=True, facets=True)
+    assert (results.hits, results.total, len(results.groups[0].chips)) == ((), 0, 3)
+
+
+@pytest.mark.parametrize("options", [{"limit": -1}, {"offset": -1}, {"sort": "size"}, {"fusion": "max"}])
+def test_bad_options_are_refused(staged, options):
+    with pytest.raises(QueryError):
+        staged().search("dog", **options)
+
+
+def test_the_floor_is_below_any_cut_off():
+    """Photos that list none of a query's nouns are never looked at for good matches."""
+    assert formula.MARGIN * min(formula.USUAL.values()) ** 4 > formula.NOUN_FLOOR

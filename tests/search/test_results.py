@@ -1,0 +1,143 @@
+"""Counts, pages, chips and facets, on a library of random photos."""
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from sqlalchemy import event
+
+from attrsearch.model.objects import Origin
+from attrsearch.search.errors import QueryError
+from support.staging import prop, scene
+
+QUERIES = [
+    "red dog",
+    "wooden tag:x",
+    "dog not red",
+    "red bus and small dog",
+    "man in a blue shirt",
+    "two dogs or hats",
+    "red bus or blue hat",
+    "dog without bus",
+]
+WORDS = [*["dog", "bus", "man", "shirt", "hat", "red", "blue", "small", "blurry", "red>0.5", "share>5%", "tag:x", "thing"], "two dogs"]
+GLUE = ["and", "or", "not", "without", "with", "in", "over", "(", ")"]
+
+
+def keys(hits):
+    return [(hit.photo_id, hit.objects[0].id if hit.objects else None) for hit in hits]
+
+
+@settings(derandomize=True, deadline=None, database=None, max_examples=80)
+@given(
+    st.lists(st.sampled_from(WORDS + GLUE), max_size=7).map(" ".join),
+    st.sampled_from(["photo", "object"]),
+    st.sampled_from(["product", "sum"]),
+)
+def test_any_query_gives_ordered_hits_and_true_counts(crowded, query, by, fusion):
+    try:
+        results = crowded.search(query, by=by, fusion=fusion, weak=True, facets=True, limit=10_000)
+    except QueryError:
+        return
+    scores = [hit.score for hit in results.hits]
+
+    assert len(set(keys(results.hits))) == len(results.hits) == results.total
+    assert [hit.good for hit in results.hits] == [True] * results.good + [False] * (
+        results.total - results.good
+    )
+    assert scores == sorted(scores, reverse=True)
+    assert all(0 < score <= 1 for score in scores)
+
+
+@pytest.mark.parametrize("query", QUERIES)
+def test_pages_join_up_across_the_cut_off(crowded, query):
+    everything = list(crowded.hits(query, weak=True))
+    pages = [crowded.search(query, limit=40, offset=offset, weak=True).hits for offset in range(0, 200, 40)]
+
+    assert 0 < sum(hit.good for hit in everything) < len(everything)
+    assert [(hit.photo_id, hit.good) for page in pages for hit in page] == [
+        (hit.photo_id, hit.good) for hit in everything
+    ]
+    assert keys(crowded.hits(query)) == keys(hit for hit in everything if hit.good)
+    assert list(crowded.photo_scores(query)) == [hit.photo_id for hit in everything]
+
+
+@pytest.mark.parametrize("query", QUERIES)
+@pytest.mark.parametrize("by", ["photo", "object"])
+def test_a_facet_counts_what_its_query_finds(crowded, query, by):
+    facets = [facet for group in crowded.search(query, by=by, facets=True).groups for facet in group.facets]
+
+    assert facets
+    assert [facet.count for facet in facets] == [
+        crowded.search(each.query, by=by, limit=0).good for each in facets
+    ]
+
+
+def test_the_overview_counts_what_its_queries_find(crowded):
+    facets = {facet.name: facet for facet in crowded.overview()}
+
+    assert {name: facets[name].type for name in ("dog", "red", "wooden")} == {
+        "dog": "object",
+        "red": "color",
+        "wooden": "material",
+    }
+    for facet in facets.values():
+        assert facet.count == crowded.search(facet.query, limit=0).good
+        assert facet.example in [each.id for each in crowded.photo(facet.example_photo).objects]
+
+
+def test_a_page_costs_the_same_statements_whatever_its_size(crowded):
+    statements = []
+
+    def record(*arguments):
+        statements.append(arguments[2])
+
+    def cost(limit):
+        statements.clear()
+        assert len(crowded.search("red dog", limit=limit, weak=True, facets=True).hits) == limit
+        return len(statements)
+
+    cost(1)
+    event.listen(crowded.library.database.engine, "before_cursor_execute", record)
+    try:
+        assert 0 < cost(2) == cost(120)
+    finally:
+        event.remove(crowded.library.database.engine, "before_cursor_execute", record)
+
+
+def test_chips_say_what_removing_or_negating_them_gives(staged):
+    groups = staged().search("two small dogs not black with a red or blue hat, no cats, tag:x").groups
+
+    assert [(group.index, group.joiner, group.label) for group in groups] == [
+        (0, "", "two small dog not black"),
+        (1, "with", "red or blue hat"),
+        (2, "and", "cat"),
+        (None, "and", "filters"),
+    ]
+    chips = {chip.label: chip for group in groups for chip in group.chips}
+    assert [label for label, chip in chips.items() if chip.negated] == ["black", "cat"]
+    assert (chips["blue"].joiner, chips["blue"].type, chips["blue"].swatch[0]) == ("or", "color", "#")
+    assert chips["2"].removed == "small dog not black with red or blue hat without cat tag:x"
+    assert chips["red"].removed == "two small dog not black with blue hat without cat tag:x"
+    assert chips["black"].flipped == "two small black dog with red or blue hat without cat tag:x"
+    assert chips["hat"].flipped == "two small dog not black without red or blue hat without cat tag:x"
+    assert chips["cat"].flipped == "two small dog not black with red or blue hat and cat tag:x"
+    assert chips["x"].flipped == "two small dog not black with red or blue hat without cat -tag:x"
+
+
+def test_completion_prefers_what_the_library_has(staged):
+    searcher = staged(a=scene([prop("bicycle")] * 5, tags=("Birmingham trip",)))
+
+    assert searcher.complete("small red bi")[0].query == "small red bicycle"
+    assert searcher.complete("red fire h")[0].query == "red fire hydrant"
+    assert searcher.complete("dog tag:bir")[0].query == 'dog tag:"birmingham trip"'
+    assert searcher.complete("Gree")[0].swatch
+    assert searcher.complete("") == searcher.complete("red giraffe ") == []
+
+
+def test_one_photo_lists_all_its_objects_with_the_attributes_that_suit_them(staged):
+    searcher = staged(a=scene([prop("wall", {"red": 0.7, "brick": 0.9, "smiling": 0.9})], {"night": 0.8}))
+    whole, wall = searcher.photo(searcher.search().hits[0].photo_id).objects
+
+    assert (whole.origin, list(whole.attributes)) == (Origin.PHOTO, ["night"])
+    assert list(wall.attributes) == ["brick", "red"]
+    assert searcher.photo(12345) is None
