@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from ..vocabulary import OTHER, Vocabulary
-from .lexicons import Lexicon, Pair
+from .thesaurus import Pair, Thesaurus
 
 
 @dataclass(frozen=True)
@@ -20,8 +20,8 @@ class Relations:
     exclusive: NDArray[np.bool_]
 
 
-def relations_among(columns: Sequence[int], vocabulary: Vocabulary, lexicon: Lexicon) -> Relations:
-    """For some of the vocabulary's attributes, what it and the lexicon say together."""
+def relations_among(columns: Sequence[int], vocabulary: Vocabulary, thesaurus: Thesaurus) -> Relations:
+    """For some of the vocabulary's attributes, what it and the thesaurus say together."""
     attributes = vocabulary.attributes
 
     def matrix(pairs: Iterable[Pair]) -> NDArray[np.bool_]:
@@ -32,16 +32,21 @@ def relations_among(columns: Sequence[int], vocabulary: Vocabulary, lexicon: Lex
         return related
 
     implies = matrix((each.name, word) for each in attributes for word in vocabulary.implied(each.name))
-    overlap = implies | matrix({(each.name, word) for each in attributes for word in each.overlaps})
-    exclusive = matrix({(each.name, word) for each in attributes for word in each.excludes})
-    # Soaked implies wet, which excludes dry.
-    exclusive = _product(_product(implies, exclusive), implies.T) | matrix(lexicon.exclusions)
-    overlap |= matrix(lexicon.overlaps)
+    overlap = implies | matrix((each.name, word) for each in attributes for word in each.overlaps)
+    overlap |= matrix(thesaurus.overlaps)
+    exclusive = matrix((each.name, word) for each in attributes for word in each.excludes)
 
     types, groups = (np.array([[getattr(each, key)] for each in attributes]) for key in ("type", "group"))
     # Groups divide a type: wet and open are both states, yet no alternatives.
     same_group = (groups == groups.T) | (groups == "") | (groups.T == "")
     same_type = (types == types.T) & (types != OTHER) & same_group
+
+    def inherited(related: NDArray[np.bool_]) -> NDArray[np.bool_]:
+        """Navy implies blue, so it stands against red as blue does."""
+        return _product(_product(implies, related), implies.T)
+
+    same_type |= inherited(same_type & ~overlap & ~overlap.T)
+    exclusive = inherited(exclusive) | matrix(thesaurus.exclusions)
     return Relations(*((each | each.T)[np.ix_(columns, columns)] for each in (same_type, overlap, exclusive)))
 
 

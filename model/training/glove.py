@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..tables import BadFile
-from .lexicons import lines_of
+from .thesaurus import lines_of
 
 
 def read_glove(path: Path) -> dict[str, NDArray[np.float32]]:

@@ -5,16 +5,16 @@ import pytest
 
 from attrsearch.model.tables import BadFile
 from attrsearch.model.training.expansion import cooccurring, expand_negatives, relations_among
-from attrsearch.model.training.lexicons import Lexicon, read_conceptnet, read_wordnet
+from attrsearch.model.training.thesaurus import Thesaurus, read_conceptnet, read_wordnet
 from attrsearch.model.vocabulary import Attribute, Vocabulary
 
 VOCABULARY = Vocabulary(
     (
-        Attribute("red", "color"),
-        Attribute("blue", "color"),
-        Attribute("navy", "color", implies=("blue",)),
-        Attribute("white", "color", overlaps=("beige",)),
-        Attribute("beige", "color"),
+        Attribute("red", "color", group="basic"),
+        Attribute("blue", "color", group="basic"),
+        Attribute("navy", "color", group="shade", implies=("blue",)),
+        Attribute("white", "color", group="basic", overlaps=("beige",)),
+        Attribute("beige", "color", group="basic"),
         Attribute("wet", "state", group="wetness", excludes=("dusty",)),
         Attribute("soaked", "state", group="wetness", implies=("wet",)),
         Attribute("open", "state", group="openness"),
@@ -28,10 +28,10 @@ NAMES = [attribute.name for attribute in VOCABULARY.attributes]
 NEVER = 2.0
 
 
-def expanded(*objects, lexicon=None, cooccurrence=NEVER):
+def expanded(*objects, thesaurus=None, cooccurrence=NEVER):
     """The negatives of the first of some objects, each given by its positives."""
     labels = np.array([[1 if name in each else -1 for name in NAMES] for each in objects], np.int8)
-    relations = relations_among(range(len(NAMES)), VOCABULARY, lexicon or Lexicon())
+    relations = relations_among(range(len(NAMES)), VOCABULARY, thesaurus or Thesaurus())
     result = expand_negatives(labels, relations, cooccurrence)
     assert ((result == 1) == (labels == 1)).all()
     return {name for name, label in zip(NAMES, result[0], strict=True) if label == 0}
@@ -55,9 +55,9 @@ def test_types_overlaps_and_exclusions_decide_the_negatives(positives, negatives
     assert expanded(positives) == negatives
 
 
-def test_a_lexicon_adds_relations_and_exclusion_beats_overlap():
-    lexicon = Lexicon(overlaps={("red", "beige"), ("red", "white")}, exclusions={("white", "red")})
-    assert expanded({"red"}, lexicon=lexicon) == {"blue", "navy", "white"}
+def test_a_thesaurus_adds_relations_and_exclusion_beats_overlap():
+    thesaurus = Thesaurus(overlaps={("red", "beige"), ("red", "white")}, exclusions={("white", "red")})
+    assert expanded({"red"}, thesaurus=thesaurus) == {"blue", "navy", "white"}
 
 
 def test_attributes_that_often_go_together_are_spared():
@@ -74,7 +74,7 @@ def test_cooccurrence_counts_past_the_range_of_a_label():
 
 def test_a_new_attribute_gets_its_negatives_from_its_type():
     vocabulary = VOCABULARY.with_attributes([Attribute("teal", "color", overlaps=("blue",))])
-    relations = relations_among([0, 1, len(NAMES)], vocabulary, Lexicon())
+    relations = relations_among([0, 1, len(NAMES)], vocabulary, Thesaurus())
     labels = np.array([[1, -1, -1], [-1, 1, -1]], np.int8)
     assert expand_negatives(labels, relations, NEVER)[:, 2].tolist() == [0, -1]
 
@@ -94,7 +94,7 @@ def test_wordnet_gives_synonyms_antonyms_and_kinds(tmp_path):
     )
     (tmp_path / "index.noun").write_text("ruby n 2 1 @ 2 0 03 04\n")
     words = {"dirty", "mud caked", "clean", "tidy", "ruby", "color", "material"}
-    assert read_wordnet(tmp_path, words) == Lexicon(
+    assert read_wordnet(tmp_path, words) == Thesaurus(
         overlaps={("dirty", "mud caked"), ("tidy", "clean")},
         exclusions={("dirty", "clean"), ("mud caked", "clean")},
         kinds={("ruby", "color")},
@@ -121,7 +121,7 @@ def test_conceptnet_gives_the_english_edges_of_appendix_f(tmp_path, name):
         f"/a/[/r/{r}/,/c/{a}/,/c/{b}/]\t/r/{r}\t/c/{a}\t/c/{b}\t{{}}\n" for r, a, b in edges
     ).encode()
     (tmp_path / name).write_bytes(gzip.compress(text) if name.endswith("gz") else text)
-    assert read_conceptnet(tmp_path / name, {"wet", "dry", "damp", "red", "dark blue", "color"}) == Lexicon(
+    assert read_conceptnet(tmp_path / name, {"wet", "dry", "damp", "red", "dark blue", "color"}) == Thesaurus(
         {("wet", "damp")}, {("wet", "dry"), ("red", "dark blue")}, {("red", "color")}
     )
 

@@ -17,7 +17,7 @@ _HYPERNYM_STEPS = 3
 
 
 @dataclass(frozen=True)
-class Lexicon:
+class Thesaurus:
     """Pairs of normalised words."""
 
     overlaps: set[Pair] = field(default_factory=set)
@@ -25,22 +25,22 @@ class Lexicon:
     kinds: set[Pair] = field(default_factory=set)
     """(crimson, color)"""
 
-    def __or__(self, other: "Lexicon") -> "Lexicon":
-        return Lexicon(
+    def __or__(self, other: "Thesaurus") -> "Thesaurus":
+        return Thesaurus(
             self.overlaps | other.overlaps, self.exclusions | other.exclusions, self.kinds | other.kinds
         )
 
 
-def read_conceptnet(path: Path, words: Collection[str]) -> Lexicon:
+def read_conceptnet(path: Path, words: Collection[str]) -> Thesaurus:
     """The English edges among `words` in ConceptNet's assertions.csv, gzipped or not."""
-    lexicon, edges = Lexicon(), 0
+    thesaurus, edges = Thesaurus(), 0
     pairs = {
-        "/r/Synonym": lexicon.overlaps,
-        "/r/SimilarTo": lexicon.overlaps,
-        "/r/DerivedFrom": lexicon.overlaps,
-        "/r/Antonym": lexicon.exclusions,
-        "/r/DistinctFrom": lexicon.exclusions,
-        "/r/IsA": lexicon.kinds,
+        "/r/Synonym": thesaurus.overlaps,
+        "/r/SimilarTo": thesaurus.overlaps,
+        "/r/DerivedFrom": thesaurus.overlaps,
+        "/r/Antonym": thesaurus.exclusions,
+        "/r/DistinctFrom": thesaurus.exclusions,
+        "/r/IsA": thesaurus.kinds,
     }
     edge = re.compile(r"(/r/\w+)\t/c/en/([^/\t]+)[^\t]*\t/c/en/([^/\t\n]+)")
     for line in lines_of(path):
@@ -53,7 +53,7 @@ def read_conceptnet(path: Path, words: Collection[str]) -> Lexicon:
         raise BadFile(
             f"{path}: has no English edge. Give ConceptNet's assertions.csv.gz as it was published."
         )
-    return lexicon
+    return thesaurus
 
 
 @dataclass(frozen=True)
@@ -64,9 +64,9 @@ class _Synset:
     hypernyms: list[str]
 
 
-def read_wordnet(folder: Path, words: Collection[str]) -> Lexicon:
+def read_wordnet(folder: Path, words: Collection[str]) -> Thesaurus:
     """The relations among `words` in WordNet's `dict` folder, the one that holds data.adj."""
-    lexicon = Lexicon()
+    thesaurus = Thesaurus()
     try:
         synsets = dict(
             entry for part in ("noun", "verb", "adj") for entry in _synsets(folder / f"data.{part}")
@@ -74,17 +74,19 @@ def read_wordnet(folder: Path, words: Collection[str]) -> Lexicon:
         for synset in synsets.values():
             ours = [lemma for lemma in synset.lemmas if lemma in words]
             antonyms = [synsets[key].lemmas[number] for key, number in synset.antonyms]
-            lexicon.overlaps.update(combinations(ours, 2))
-            lexicon.exclusions.update(product(ours, (word for word in antonyms if word in words)))
+            thesaurus.overlaps.update(combinations(ours, 2))
+            thesaurus.exclusions.update(product(ours, (word for word in antonyms if word in words)))
         for fields in _entries(folder / "index.noun"):
             if (word := normalise(fields[0])) in words:
                 level = [synsets["n" + fields[-int(fields[2])]]]  # Its commonest sense.
                 for _ in range(_HYPERNYM_STEPS):
                     level = [synsets[key] for synset in level for key in synset.hypernyms]
-                    lexicon.kinds.update((word, kind) for up in level for kind in up.lemmas if kind in words)
+                    thesaurus.kinds.update(
+                        (word, kind) for up in level for kind in up.lemmas if kind in words
+                    )
     except (ValueError, LookupError) as error:
         raise BadFile(f"{folder}: its files are not in the format of WordNet 3.") from error
-    return lexicon
+    return thesaurus
 
 
 def _synsets(path: Path) -> Iterator[tuple[str, _Synset]]:

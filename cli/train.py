@@ -1,0 +1,130 @@
+"""attrsearch train"""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import click
+
+from .options import device_option, model_option, threads_option
+
+FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
+PRESETS = ("default", "scone", "strong-baseline", "resnet-baseline", "resnet-baseline-ce")
+
+
+def labels_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """What `train` and `evaluate` both take."""
+    options = [
+        click.option(
+            "--images",
+            type=FOLDER,
+            multiple=True,
+            help="Where the photos are; repeats.  [default: beside the labels]",
+        ),
+        click.option(
+            "--attribute-files",
+            type=FOLDER,
+            help="Where VAW's attribute_types.json and the like are.  [default: beside the labels]",
+        ),
+        click.option(
+            "--skip-bad-rows", is_flag=True, help="Name the rows that cannot be used, and go on without them."
+        ),
+        click.option(
+            "--cache",
+            type=click.Path(file_okay=False, path_type=Path),
+            help="Where the backbone's features are kept.  [default: a folder in your user cache]",
+        ),
+        model_option,
+        device_option,
+        threads_option,
+    ]
+    for option in reversed(options):
+        command = option(command)
+    return command
+
+
+def limit_threads(threads: int | None) -> None:
+    if threads:
+        import torch
+
+        torch.set_num_threads(threads)
+
+
+@click.command()
+@click.argument("labels", nargs=-1, type=FILE)
+@click.option(
+    "--out",
+    required=True,
+    type=click.Path(file_okay=False, path_type=Path),
+    help="The new checkpoint's folder.",
+)
+@click.option(
+    "--val",
+    "validation",
+    type=FILE,
+    multiple=True,
+    help="Labels to validate on.  [default: a tenth of the photos]",
+)
+@click.option(
+    "--preset",
+    type=click.Choice(PRESETS, case_sensitive=False),
+    default="default",
+    help="All but the default are the paper's, on ResNet-50.",
+)
+@click.option(
+    "--set",
+    "changes",
+    metavar="NAME=VALUE",
+    multiple=True,
+    help="Change a setting, such as epochs=20; repeats.",
+)
+@click.option(
+    "--vocabulary", type=FOLDER, help="A folder with an attributes.csv, a nouns.csv or both, of words to add."
+)
+@click.option("--wordnet", type=FOLDER, help="WordNet's dict folder, for negative label expansion.")
+@click.option("--conceptnet", type=FILE, help="ConceptNet's assertions.csv.gz, for the same.")
+@click.option("--glove", type=FILE, help="GloVe's vectors, to name objects by in a new scorer.")
+@labels_options
+def train(
+    out: Path,
+    preset: str,
+    changes: tuple[str, ...],
+    cache: Path | None,
+    model: Path | None,
+    device: str | None,
+    threads: int | None,
+    **files: Any,
+) -> None:
+    """Teach a model the attributes in LABELS: CSV, COCO or VAW files.
+
+    Repeat the command to resume a run that was stopped. With --vocabulary and no LABELS, the words are added
+    from their text alone.
+    """
+    from ..model.training import settings
+    from ..model.training.sources import Sources
+
+    sources = Sources(**files)
+    if not sources.labels and not sources.vocabulary:
+        raise click.UsageError("Give files of LABELS, or a --vocabulary to add without any.")
+    try:
+        chosen = settings.with_changes(settings.PRESETS[preset], changes)
+    except settings.BadSetting as error:
+        raise click.BadParameter(str(error), param_hint="--set") from error
+    if not sources.labels and chosen != settings.PRESETS["default"]:
+        raise click.UsageError("--preset and --set need LABELS to train on.")
+
+    from ..model.training import run
+
+    limit_threads(threads)
+    if sources.vocabulary and not sources.labels:
+        checkpoint = run.add_words(sources.vocabulary, out, model=model)
+    else:
+        checkpoint = run.train(
+            sources, chosen, out, model=model, cache=cache, device=device, say=partial(click.echo, err=True)
+        )
+    if checkpoint:
+        click.echo(
+            f'Saved {checkpoint.folder}. To search with it: attrsearch refresh --model "{checkpoint.folder}"'
+        )

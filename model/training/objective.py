@@ -1,0 +1,103 @@
+"""All that is minimised: equation 14, the contrastive loss, and a hold on what the model knew."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor, nn
+
+from ..backbones import Backbone
+from ..network import Outputs, Scone
+from . import losses
+from .feeds import Batch, Feed
+from .processes import Processes
+from .settings import TrainingSettings
+from .weighting import loss_weights
+
+
+@dataclass(frozen=True, eq=False)
+class Targets:
+    labels: NDArray[np.int8]
+    """[objects, K], with the expanded negatives."""
+    columns: list[int]
+    """The model's index for each of the K attributes that are taught."""
+    known: int
+    """How many of the model's attributes, from the first on, it knew before this run."""
+
+
+class Objective(nn.Module):
+    """A batch to its loss. Its parameters are all that may learn."""
+
+    def __init__(
+        self,
+        network: Scone,
+        tuned_backbone: Backbone | None,
+        feed: Feed,
+        targets: Targets,
+        settings: TrainingSettings,
+        processes: Processes,
+    ) -> None:
+        super().__init__()
+        self.network, self.backbone = network, tuned_backbone
+        self.feed, self.targets, self.settings, self.processes = feed, targets, settings, processes
+        self.former_logits: Tensor | None = None
+        """[objects, attributes] before training. While it is None, nothing is held."""
+
+        def on_device(array: NDArray[np.generic] | list[int] | list[bool]) -> Tensor:
+            tensor = torch.as_tensor(array)
+            return (tensor.float() if tensor.is_floating_point() else tensor).to(processes.device)
+
+        weights = loss_weights(targets.labels, settings.weighting, alpha=settings.alpha, beta=settings.beta)
+        # For an attribute that the model knew, its former score is a better guess than a soft no.
+        is_held = (np.array(targets.columns) < targets.known) & (settings.keep > 0)
+        self._weights = (
+            on_device(weights.attribute * weights.positive),
+            on_device(weights.attribute * weights.negative),
+            on_device(weights.attribute * settings.soft_negatives * ~is_held),
+        )
+        self._labels, self._columns = on_device(targets.labels), on_device(targets.columns)
+        self._has_mask = on_device([region.mask is not None for region in feed.examples.regions])
+        # Rows that cannot move are left out, or rounding would be a gradient, which Adam makes a full step.
+        self._held = on_device(
+            [
+                index < targets.known and (settings.learn != "attributes" or index in targets.columns)
+                for index in range(network.classifier.out_features)
+            ]
+        )
+
+    def forward(self, batch: Batch, pretraining: bool = False) -> Tensor:
+        inputs, rows, settings = self.feed.inputs(batch), batch["row"], self.settings
+        outputs: Outputs = self.network(inputs)
+        if pretraining:
+            return self._contrastive(outputs.embedding, rows)
+        loss = self.classification(outputs.logits, rows)
+        loss = loss + losses.localiser_loss(
+            outputs.localiser, inputs.prior, self._has_mask[rows], settings.lambda_rel
+        )
+        loss = loss + settings.lambda_div * losses.divergence_loss(outputs.energies)  # (14)
+        if settings.contrastive == "joint":
+            loss = loss + settings.lambda_sup * self._contrastive(outputs.embedding, rows)
+        return loss
+
+    def classification(self, logits: Tensor, rows: Tensor) -> Tensor:
+        """logits: [rows, the model's attributes]."""
+        labels = self._labels[rows]
+        widened = labels.new_full(logits.shape, -1).index_copy(1, self._columns, labels)
+        if self.settings.loss == "cross-entropy":
+            return losses.softmax_cross_entropy(logits, widened)
+        loss = losses.reweighted_bce(logits[:, self._columns], labels, *self._weights)
+        if self.former_logits is None:
+            return loss
+        drift = (logits.float() - self.former_logits[rows]) * ((widened == -1) & self._held)
+        return loss + self.settings.keep * drift.square().sum(1).mean()
+
+    def _contrastive(self, embedding: Tensor, rows: Tensor) -> Tensor:
+        """Over the whole batch, however many processes share it."""
+        labels = self._labels[self.processes.gathered(rows)]
+        paired = (labels == 1).sum(0) > 1
+        projected = self.network.projections(
+            self.processes.gathered(embedding.float()), self._columns[paired]
+        )
+        with torch.autocast(rows.device.type, enabled=False):
+            return losses.contrastive_loss(projected, labels[:, paired], self.settings.temperature)
