@@ -1,0 +1,59 @@
+"""`attrsearch export`: the whole library as a dataset."""
+
+from importlib.util import find_spec
+from pathlib import Path
+
+import click
+
+from .options import database_option, library_option
+
+_FORMATS = {".parquet": "parquet", ".json": "coco", ".csv": "labels"}
+
+
+@click.command()
+@click.argument("file", type=click.Path(dir_okay=False, allow_dash=True, path_type=Path))
+@click.option(
+    "--format",
+    "format_",
+    type=click.Choice(list(_FORMATS.values())),
+    help="[default: by the FILE's extension: .parquet, .json or .csv]",
+)
+@click.option("--vectors", is_flag=True, help="With parquet: add each object's vector and embedding.")
+@click.option("--concept", metavar="NAME", help="With labels: only this concept's marks.")
+@library_option
+@database_option
+def export(
+    file: Path,
+    format_: str | None,
+    vectors: bool,
+    concept: str | None,
+    library: Path | None,
+    database: str | None,
+) -> None:
+    """Write the whole library to FILE, or with - to standard output.
+
+    \b
+    parquet  every object with all its scores
+    coco     every object with its mask, for FiftyOne and CVAT
+    labels   your marks and corrections, for `attrsearch train`
+    """
+    format_ = format_ or _FORMATS.get(file.suffix.lower())
+    if format_ is None:
+        raise click.UsageError("Give --format, or a FILE that ends in .parquet, .json or .csv.")
+    if (vectors and format_ != "parquet") or (concept and format_ != "labels"):
+        raise click.UsageError("--vectors goes with --format parquet, and --concept with --format labels.")
+    if format_ == "parquet" and find_spec("pyarrow") is None:
+        raise click.ClickException('Parquet needs an extra: pip install "attrsearch[parquet]"')
+
+    from ..search.exports.dataset import library_coco
+    from ..search.exports.files import writing
+    from ..search.teaching import labels
+    from ..store.library import Library
+
+    with Library.open(library, database, create=False) as opened, writing(file) as stream:
+        if format_ == "parquet":
+            from ..search.exports.parquet import write_parquet
+
+            write_parquet(opened, stream, vectors=vectors)
+        else:
+            stream.writelines(library_coco(opened) if format_ == "coco" else labels(opened, concept))

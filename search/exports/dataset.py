@@ -1,0 +1,58 @@
+"""The whole library as a dataset, a few photos at a time, with users' corrections applied."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ...model.geometry import Box
+from ...model.masks import Mask
+from ...store.library import Library
+from ...store.records import StoredObject, StoredPhoto
+from .coco import Instance, Picture, coco_json
+from .names import Names
+
+PHOTOS_AT_ONCE = 512
+LIKELY = 0.5
+"""COCO lists only the attributes that an object probably has."""
+
+Batch = list[tuple[StoredPhoto, list[StoredObject]]]
+
+
+def photo_batches(library: Library) -> Iterator[list[StoredPhoto]]:
+    """Every photo, in the order in which they were indexed."""
+    ids = sorted(library.photos.ids())
+    for start in range(0, len(ids), PHOTOS_AT_ONCE):
+        photos = library.photos.get(ids[start : start + PHOTOS_AT_ONCE])
+        yield [photo for _, photo in sorted(photos.items()) if photo.locations]
+
+
+def batches(library: Library) -> Iterator[Batch]:
+    """Every photo with its objects, the whole photo first."""
+    for photos in photo_batches(library):
+        objects = library.objects.of_photos([photo.id for photo in photos])
+        if batch := [(photo, objects[photo.id]) for photo in photos if photo.id in objects]:
+            yield batch
+
+
+def library_coco(library: Library) -> Iterator[bytes]:
+    pictures = (
+        Picture(photo.id, photo.address, photo.width, photo.height, photo.taken, map(_instance, objects[1:]))
+        for batch in batches(library)
+        for photo, objects in batch
+    )
+    return coco_json(pictures, Names(library))
+
+
+def mask_of(stored: StoredObject) -> Mask | None:
+    return Mask.from_bytes(stored.record.mask) if stored.record.mask else None
+
+
+def _instance(stored: StoredObject) -> Instance:
+    record, probabilities = stored.record, stored.scores.probabilities()
+    likely = {
+        stored.attributes[at]: float(probabilities[at]) for at in np.flatnonzero(probabilities >= LIKELY)
+    }
+    score = record.nouns.get(record.name, 1.0)
+    return Instance(
+        record.name, record.instance_id or str(stored.id), Box(*record.box), mask_of(stored), score, likely
+    )

@@ -1,0 +1,44 @@
+"""What users cannot put in words, they teach: examples, saved concepts and corrections."""
+
+from ...store.records import Correction
+from .concepts import (
+    ConceptSummary,
+    concept_marks,
+    concept_names,
+    delete_concept,
+    export_concept,
+    import_concept,
+    list_concepts,
+    rename_concept,
+    save_concept,
+    teach_concept,
+)
+from .corrections import correct_attribute, list_corrections, reject_object, rename_object, undo_correction
+from .detectors import Detectors
+from .examples import Example, Examples, examples_of_objects, examples_of_pictures
+from .labelling import labels
+
+__all__ = [
+    "ConceptSummary",
+    "Correction",
+    "Detectors",
+    "Example",
+    "Examples",
+    "concept_marks",
+    "concept_names",
+    "correct_attribute",
+    "delete_concept",
+    "examples_of_objects",
+    "examples_of_pictures",
+    "export_concept",
+    "import_concept",
+    "labels",
+    "list_concepts",
+    "list_corrections",
+    "reject_object",
+    "rename_concept",
+    "rename_object",
+    "save_concept",
+    "teach_concept",
+    "undo_correction",
+]

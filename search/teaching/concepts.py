@@ -1,0 +1,185 @@
+"""Concepts: examples saved under a name, which is then a word in any query."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from ...indexer.convert import checkpoint_of
+from ...model.vocabulary import normalise
+from ...store.errors import LibraryError, NotFound
+from ...store.library import Library
+from ...store.records import Anchor, Concept, Mark
+from ..errors import QueryError
+from ..language.lexicon import LONGEST_ENTRY, Lexicon
+from .examples import Examples, active_generation, find_objects, require_few
+from .respects import types_meant
+
+MAX_NAME = 60
+_NAME = re.compile(r"(?!\d+$)[^\W_]+(?:[-_ ][^\W_]+)*")
+
+# `stored` is imported where it is used: pydantic would add to the start of every search.
+
+
+@dataclass(frozen=True)
+class ConceptSummary:
+    name: str
+    right: int
+    wrong: int
+
+
+def concept_names(library: Library) -> list[str]:
+    return library.concepts.names()
+
+
+def list_concepts(library: Library) -> list[ConceptSummary]:
+    return [_summary(concept) for concept in library.concepts.all()]
+
+
+def save_concept(library: Library, name: str, examples: Examples) -> ConceptSummary:
+    """Takes the place of any concept of that name."""
+    return _save(library, name, examples.respects, _marks(library, examples))
+
+
+def teach_concept(library: Library, name: str, examples: Examples) -> ConceptSummary:
+    """Adds examples to a concept, or starts it. A new mark overrules an older one on the same object."""
+    from . import stored
+
+    if (concept := _find(library, name)) is None:
+        return save_concept(library, name, examples)
+    respects = examples.respects or stored.read(stored.Settings, concept.data, concept.name).respects
+    return _save(library, name, respects, [*library.concepts.marks(concept.name), *_marks(library, examples)])
+
+
+def concept_marks(library: Library, name: str) -> tuple[list[int], list[int]]:
+    """The ids of the objects that were marked right, and wrong. Examples from elsewhere have none."""
+    marks = library.concepts.marks(get_concept(library, name).name)
+    pairs = zip(marks, library.objects.attach([mark.anchor for mark in marks]), strict=True)
+    present = [(mark.positive, object_id) for mark, object_id in pairs if object_id is not None]
+    return [each for right, each in present if right], [each for right, each in present if not right]
+
+
+def concept_examples(library: Library, concept: Concept) -> Examples:
+    """As the library's model sees them today, or else as they were seen when they were marked."""
+    from . import stored
+
+    marks, backbone = library.concepts.marks(concept.name), _backbone(library)
+    ids = library.objects.attach([mark.anchor for mark in marks])
+    today = find_objects(library, [each for each in ids if each is not None])
+    like, unlike = [], []
+    for mark, object_id in zip(marks, ids, strict=True):
+        if object_id in today:
+            (like if mark.positive else unlike).append(today[object_id])
+        elif (sample := stored.read(stored.Sample, mark.data or b"", concept.name)).backbone == backbone:
+            (like if mark.positive else unlike).append(sample.example(mark.anchor))
+    if not like:
+        raise QueryError(
+            f'The examples of "{concept.name}" are not in this library, and another backbone saw them. '
+            f"Give them again: attrsearch concept teach {concept.name} --like PHOTO"
+        )
+    return Examples(like, unlike, stored.read(stored.Settings, concept.data, concept.name).respects)
+
+
+def rename_concept(library: Library, old: str, new: str) -> None:
+    concept, other = get_concept(library, old), _find(library, new)
+    if other and other.id != concept.id:
+        raise LibraryError(f'There is a concept named "{other.name}" already.')
+    library.concepts.rename(concept.name, _checked(library, new))
+
+
+def delete_concept(library: Library, name: str) -> None:
+    library.concepts.delete(get_concept(library, name).name)
+
+
+def export_concept(library: Library, name: str) -> bytes:
+    """A file for another library. It holds scores, vectors and keywords, but no pixels and no paths."""
+    from . import stored
+
+    concept = get_concept(library, name)
+    marks = tuple(
+        stored.MarkRecord(
+            right=mark.positive,
+            photo=mark.anchor.photo_hash,
+            box=mark.anchor.box,
+            noun=mark.anchor.noun,
+            sample=stored.read(stored.Sample, mark.data or b"", concept.name),
+        )
+        for mark in library.concepts.marks(concept.name)
+    )
+    respects = stored.read(stored.Settings, concept.data, concept.name).respects
+    return stored.written(
+        stored.ConceptFile(kind="attrsearch concept", name=concept.name, respects=respects, marks=marks)
+    )
+
+
+def import_concept(library: Library, data: bytes, name: str | None = None) -> ConceptSummary:
+    """Under its own name, unless another is given. It never replaces a concept."""
+    from . import stored
+
+    file = stored.read(stored.ConceptFile, data, "The file")
+    if other := _find(library, name or file.name):
+        raise LibraryError(f'There is a concept named "{other.name}" already. Import it under another name.')
+    marks = (
+        Mark(Anchor(each.photo, each.box, each.noun), each.right, stored.written(each.sample))
+        for each in file.marks
+    )
+    return _save(library, name or file.name, file.respects, marks)
+
+
+def get_concept(library: Library, name: str) -> Concept:
+    if (concept := _find(library, name)) is None:
+        raise NotFound(f'There is no concept named "{name}". See: attrsearch concept list')
+    return concept
+
+
+def _find(library: Library, name: str) -> Concept | None:
+    """Names are compared as in a query, so "My Sofa" is my-sofa."""
+    known = {normalise(each): each for each in library.concepts.names()}.get(normalise(name))
+    return None if known is None else library.concepts.get(known)
+
+
+def _save(library: Library, name: str, respects: Iterable[str], marks: Iterable[Mark]) -> ConceptSummary:
+    from . import stored
+
+    concept, listed = _find(library, name), list(marks)
+    ids = library.objects.attach([mark.anchor for mark in listed])
+    latest = list(
+        {object_id or mark.anchor: mark for mark, object_id in zip(listed, ids, strict=True)}.values()
+    )
+    require_few(len(latest))
+    if not any(mark.positive for mark in latest):
+        raise QueryError("A concept needs at least one example that is right.")
+    settings = stored.Settings(respects=types_meant(checkpoint_of(library).vocabulary, respects))
+    name = concept.name if concept else _checked(library, name)
+    return _summary(library.concepts.save(name, stored.written(settings), latest))
+
+
+def _marks(library: Library, examples: Examples) -> list[Mark]:
+    from . import stored
+
+    backbone = _backbone(library)
+    return [
+        Mark(example.anchor, right, stored.written(stored.Sample.of(example, backbone)))
+        for right, some in ((True, examples.like), (False, examples.unlike))
+        for example in some
+    ]
+
+
+def _backbone(library: Library) -> str:
+    size = active_generation(library).vector_size
+    return f"{checkpoint_of(library).settings.finder.backbone.name} {size}"
+
+
+def _checked(library: Library, name: str) -> str:
+    name = " ".join(name.split())
+    if len(name) > MAX_NAME or len(normalise(name).split()) > LONGEST_ENTRY or not _NAME.fullmatch(name):
+        raise QueryError(
+            f"A concept's name is up to {LONGEST_ENTRY} words of letters and digits, such as my-sofa, "
+            f"and at most {MAX_NAME} characters."
+        )
+    if Lexicon(checkpoint_of(library).vocabulary).knows(normalise(name)):
+        raise QueryError(f'"{name}" means something in a query already. Try "my-{name}".')
+    return name
+
+
+def _summary(concept: Concept) -> ConceptSummary:
+    return ConceptSummary(concept.name, concept.positives, concept.negatives)

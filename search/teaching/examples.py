@@ -1,0 +1,185 @@
+"""Examples: photos, or single objects of photos, as a model saw them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from ...indexer.convert import checkpoint_of, to_record, to_scores
+from ...indexer.files import content_hash
+from ...model.geometry import Box
+from ...model.objects import DETAIL_SIDE, WHOLE_PHOTO, Origin
+from ...store.codecs import Scores
+from ...store.errors import LibraryError, NotFound
+from ...store.library import Library
+from ...store.records import Anchor, Generation, ObjectRecord, Stage, StoredObject, StoredPhoto
+from ..errors import QueryError
+
+MAX_EXAMPLES = 1000
+
+
+@dataclass(frozen=True, eq=False)
+class Example:
+    """The whole photo, then the one object that is meant, or else all that could be."""
+
+    anchor: Anchor
+    nouns: tuple[Mapping[str, float], ...]
+    scores: Scores
+    attributes: tuple[str, ...]
+    """What the columns of the scores stand for."""
+    subject: int
+    """The object that is meant, or else the one that a person would take the photo to be of."""
+    tags: tuple[str, ...]
+    model: str
+    """The identity of the model that scored it."""
+
+    @property
+    def is_object(self) -> bool:
+        return self.anchor.box is not None
+
+
+@dataclass(frozen=True)
+class Examples:
+    like: Sequence[Example] = ()
+    unlike: Sequence[Example] = ()
+    respects: Sequence[str] = ()
+    """Types of attribute, such as "color". If any are given, nothing else about the examples counts."""
+
+    def __post_init__(self) -> None:
+        require_few(len(self.like) + len(self.unlike))
+
+
+def require_few(count: int) -> None:
+    if count > MAX_EXAMPLES:
+        raise QueryError(
+            f"{count:,} examples are more than the limit of {MAX_EXAMPLES:,}. Use `attrsearch train`."
+        )
+
+
+def examples_of_objects(library: Library, object_ids: Sequence[int]) -> list[Example]:
+    """A photo's whole-photo object stands for the photo."""
+    require_few(len(object_ids))
+    found = find_objects(library, object_ids)
+    if gone := [each for each in object_ids if each not in found]:
+        raise NotFound(f"There is no object {gone[0]}. Its photo may have been analysed again: search again.")
+    return [found[each] for each in object_ids]
+
+
+def examples_of_pictures(
+    library: Library, pictures: Sequence[Path | str | bytes], *, device: str | None = None
+) -> list[Example]:
+    """From files or their contents. Only pictures that are not in the library need the model."""
+    require_few(len(pictures))
+    hashes = [content_hash(_content(picture)) for picture in pictures]
+    known = library.photos.by_hash(hashes)
+    found = {each.anchor.photo_hash: each for each in find_photos(library, [p.id for p in known.values()])}
+    if new := {hash: picture for hash, picture in zip(hashes, pictures, strict=True) if hash not in found}:
+        found |= _analyse(library, new, device)
+    return [found[hash] for hash in hashes]
+
+
+def find_photos(library: Library, photo_ids: Sequence[int]) -> list[Example]:
+    """Those that are still there."""
+    model, photos = active_generation(library).identity, library.photos.get(photo_ids)
+    objects = library.objects.of_photos(list(photos))
+    return [_stored(photos[each], objects[each], None, model) for each in photo_ids if each in objects]
+
+
+def find_objects(library: Library, object_ids: Sequence[int]) -> dict[int, Example]:
+    """Those that are still there, by id."""
+    model, anchors = active_generation(library).identity, library.objects.anchors(object_ids)
+    photos = library.photos.by_hash({anchor.photo_hash for anchor in anchors.values()})
+    by_id = {photo.id: photo for photo in photos.values()}
+    return {
+        each.id: _stored(by_id[photo_id], [objects[0], each] if place else objects, anchors[each.id], model)
+        for photo_id, objects in library.objects.of_photos(list(by_id)).items()
+        for place, each in enumerate(objects)
+        if each.id in anchors
+    }
+
+
+def active_generation(library: Library) -> Generation:
+    if (generation := library.generations.active()) is None:
+        raise LibraryError("The library is empty. Add photos with `attrsearch index FOLDER`.")
+    return generation
+
+
+def _stored(
+    photo: StoredPhoto, objects: Sequence[StoredObject], anchor: Anchor | None, model: str
+) -> Example:
+    records = [each.record for each in objects]
+    return Example(
+        anchor or Anchor(photo.hash, None, WHOLE_PHOTO),
+        tuple(record.nouns for record in records),
+        stacked([each.scores for each in objects]),
+        objects[0].attributes,
+        1 if anchor and anchor.box else _subject(records),
+        photo.tags,
+        model,
+    )
+
+
+def stacked(scores: Sequence[Scores]) -> Scores:
+    return Scores(
+        np.vstack([each.costs for each in scores]),
+        np.vstack([each.vector_codes for each in scores]),
+        np.vstack([each.embedding_codes for each in scores]),
+    )
+
+
+def _subject(records: Sequence[ObjectRecord]) -> int:
+    """Large, central and surely named, and an individual if there is one."""
+    frame = Box(*records[0].box)
+    middle = Box(frame.width / 4, frame.height / 4, frame.width / 2, frame.height / 2)
+
+    def prominence(place: int) -> tuple[bool, float]:
+        record = records[place]
+        sureness = min(sum(record.nouns.values()), 1)
+        return record.origin != Origin.PATCHES and sureness > 0.5, Box(*record.box).iou(middle) * sureness**2
+
+    return max(range(1, len(records)), key=prominence, default=0)
+
+
+def _content(picture: Path | str | bytes) -> bytes:
+    from ...model.photos import MAX_BYTES
+
+    if isinstance(picture, bytes):
+        return picture
+    try:
+        if Path(picture).stat().st_size > MAX_BYTES:
+            raise QueryError(f"{picture} is larger than the limit of {MAX_BYTES >> 30} GB.")
+        return Path(picture).read_bytes()
+    except OSError as error:
+        raise QueryError(f"{picture}: {error.strerror}") from error
+
+
+def _analyse(
+    library: Library, pictures: Mapping[str, Path | str | bytes], device: str | None
+) -> dict[str, Example]:
+    from ...model.analyser import Analyser  # Imports torch, which examples from the library do without.
+    from ...model.photos import UnreadablePhoto, read_photo
+
+    generation, analyser, examples = active_generation(library), None, {}
+    # An example is seen as the library's photos were, so a quick library never fetches the detector.
+    is_quick = set(filter(library.status().stages.get, Stage)) == {Stage.QUICK}
+    for hash, picture in pictures.items():
+        try:
+            photo = read_photo(_content(picture), short_side=DETAIL_SIDE)
+        except UnreadablePhoto as error:
+            raise UnreadablePhoto(
+                f"{'The picture' if isinstance(picture, bytes) else picture}: {error}"
+            ) from error
+        analyser = analyser or Analyser.load(checkpoint_of(library), device)
+        (objects,) = (analyser.quick if is_quick else analyser.detailed)([photo])
+        records = [to_record(each.found, Box(0, 0, photo.width, photo.height)) for each in objects]
+        examples[hash] = Example(
+            Anchor(hash, None, WHOLE_PHOTO),
+            tuple(record.nouns for record in records),
+            to_scores(objects),
+            generation.attributes,
+            _subject(records),
+            tuple(photo.tags),
+            generation.identity,
+        )
+    return examples
