@@ -24,10 +24,10 @@ async function call(url, options) {
 
 export const get = (path, values) => call(apiUrl(path, values));
 
-export const remove = (path, values) => call(apiUrl(path, values), { method: "DELETE" });
+export const remove = (path) => call(apiUrl(path), { method: "DELETE" });
 
 export function send(method, path, body) {
-  if (body instanceof FormData) return call(apiUrl(path), { method, body });
+  if (body instanceof Blob) return call(apiUrl(path), { method, body });
   return call(apiUrl(path), { method, body: JSON.stringify(body), headers: { "Content-Type": "application/json" } });
 }
 

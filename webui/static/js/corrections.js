@@ -5,11 +5,11 @@ import { h } from "./dom.js";
 import { ask, field, reporting, toast } from "./notices.js";
 import { capitalised } from "./wording.js";
 
-export function correctionText({ kind, object_name, word, present }) {
+export function correctionText({ kind, object_name, word }) {
   const subject = capitalised(object_name);
   if (kind === "reject") return `${subject}: not an object`;
   if (kind === "rename") return `${subject}: renamed to ${word}`;
-  return `${subject}: ${present ? "" : "not "}${word}`;
+  return `${subject}: ${kind === "lacks" ? "not " : ""}${word}`;
 }
 
 function wordField(label, words) {
@@ -36,8 +36,8 @@ export function correctionsOf(object, vocabulary, onChange) {
   };
   return {
     undo,
-    setAttribute: reporting(async (word, present) => confirm(await correct({ kind: "attribute", word, present }))),
-    addAttribute: () => askForWord("attribute", "Add an attribute", `This ${object.object_name} is`, vocabulary.attributes),
+    setAttribute: reporting(async (word, present) => confirm(await correct({ kind: present ? "has" : "lacks", word }))),
+    addAttribute: () => askForWord("has", "Add an attribute", `This ${object.object_name} is`, vocabulary.attributes),
     rename: () => askForWord("rename", `Rename this ${object.object_name}`, "Name", vocabulary.nouns),
     reject: reporting(async () => confirm(await correct({ kind: "reject" }))),
   };

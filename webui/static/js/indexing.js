@@ -64,10 +64,11 @@ export function welcome() {
   return element;
 }
 
-function stageRow([name, label], index, { stage, done, total, seconds_left, state }) {
+function stageRow([name, label], index, { stage, done, total, seconds_left, state, loading_model }) {
   const current = STAGES.findIndex(([other]) => other === stage);
   let [value, note] = index < current ? [1, "Done"] : [0, "Waiting"];
-  if (name === stage) {
+  if (name === stage && loading_model) [value, note] = [null, "Loading the model, which the first run downloads…"];
+  else if (name === stage) {
     const pace = state === "paused" ? "paused" : seconds_left !== null && timeLeft(seconds_left);
     const amount = total ? `${number(done)} of ${number(total)}` : done ? number(done) : "Starting…";
     [value, note] = [total ? done / total : null, [amount, pace].filter(Boolean).join(" · ")];
@@ -83,7 +84,8 @@ export function indexingBanner() {
   let shown;
   status.watch(() => {
     const { indexing, skipped } = status.now;
-    setChildren(stages, STAGES.map((stage, index) => stageRow(stage, index, indexing)));
+    const ours = STAGES.some(([name]) => name === indexing.stage) ? STAGES : [[indexing.stage, "Scoring objects"]];
+    setChildren(stages, ours.map((stage, index) => stageRow(stage, index, indexing)));
     // The buttons are kept while the numbers change, or a click could fall between two of them.
     if (shown === (shown = `${indexing.state} ${skipped} ${indexing.error}`)) return;
     element.hidden = indexing.state === "idle";

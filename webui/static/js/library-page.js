@@ -11,7 +11,7 @@ import { forgetResults } from "./results.js";
 import { status } from "./status.js";
 import { counted, number } from "./wording.js";
 
-const SKIPPED_AT_ONCE = 50;
+const ROWS_AT_ONCE = 20;
 
 function row(symbol, title, note, ...actions) {
   return h("li", {}, symbol, h("div.text", {}, h("span.title", {}, title), note && h("small", {}, note)), actions);
@@ -25,7 +25,7 @@ function panel(title, rows, emptiness, ...actions) {
 export class LibraryPage {
   #panels = h("div");
   element = h("div.page.library", {}, h("h1", {}, "Library"), indexingBanner(), this.#panels);
-  #skippedPages = 1;
+  #pagesShown = { skipped: 1, corrections: 1 };
   #drawnFor;
 
   constructor() {
@@ -40,7 +40,7 @@ export class LibraryPage {
   }
 
   leave() {
-    this.#skippedPages = 1;
+    this.#pagesShown = { skipped: 1, corrections: 1 };
   }
 
   async #draw() {
@@ -60,6 +60,18 @@ export class LibraryPage {
     await this.#draw();
   }
 
+  /** The rows of a list that the API gives in pages, and a button if there are more. */
+  async #pagedRows(list, rowOf) {
+    const page = (_, index) => get(`/${list}`, { offset: index * ROWS_AT_ONCE, limit: ROWS_AT_ONCE });
+    const pages = await Promise.all(Array.from({ length: this.#pagesShown[list] }, page));
+    const rows = pages.flatMap((answer) => answer[list]).map(rowOf);
+    const onclick = () => {
+      this.#pagesShown[list]++;
+      this.#draw();
+    };
+    return rows.length < pages[0].total ? [...rows, h("li", {}, button(null, "Show more", { onclick }, ".quiet"))] : rows;
+  }
+
   #figures() {
     const { photos, objects, roots, skipped } = status.now;
     const figure = (label, value) => h("div", {}, h("dt", {}, label), h("dd", {}, number(value)));
@@ -75,14 +87,7 @@ export class LibraryPage {
   }
 
   async #skipped() {
-    const page = (_, index) => get("/skipped", { offset: index * SKIPPED_AT_ONCE, limit: SKIPPED_AT_ONCE });
-    const files = (await Promise.all(Array.from({ length: this.#skippedPages }, page))).flatMap((answer) => answer.skipped);
-    const rows = files.map(({ path, reason }) => row(icon("alert"), path, reason));
-    const more = () => {
-      this.#skippedPages++;
-      this.#draw();
-    };
-    if (files.length < status.now.skipped) rows.push(h("li", {}, button(null, "Show more", { onclick: more }, ".quiet")));
+    const rows = await this.#pagedRows("skipped", ({ path, reason }) => row(icon("alert"), path, reason));
     return panel("Skipped files", rows, "Every photo could be read.");
   }
 
@@ -94,7 +99,7 @@ export class LibraryPage {
         ask({
           title: `Rename ${name}`,
           confirm: "Rename",
-          body: field("Name", { name: "name", value: name, required: true, maxlength: 64 }),
+          body: field("Name", { name: "name", value: name, required: true, maxlength: 60 }),
           submit: (change) => this.#change(send("PATCH", path, change)),
         });
       const erase = () =>
@@ -118,8 +123,8 @@ export class LibraryPage {
 
   async #searches() {
     const { searches } = await get("/searches");
-    const rows = searches.map(({ name, parameters }) => {
-      const onclick = reporting(() => this.#change(remove("/searches", { name })));
+    const rows = searches.map(({ id, name, parameters }) => {
+      const onclick = reporting(() => this.#change(remove(`/searches/${id}`)));
       const words = new URLSearchParams(parameters).get("q");
       const link = h("a", { href: `/?${parameters}` }, name);
       return row(icon("bookmark"), link, words !== name && words, iconButton("trash", `Delete ${name}`, { onclick }));
@@ -128,14 +133,14 @@ export class LibraryPage {
   }
 
   async #corrections() {
-    const { corrections } = await get("/corrections");
-    const rows = corrections.map((correction) => {
+    const rows = await this.#pagedRows("corrections", (correction) => {
       const onclick = reporting(() => this.#change(remove(`/corrections/${correction.id}`)));
       const text = correctionText(correction);
+      const photo = correction.photo_id;
       return row(
-        h("img", { src: thumbnailUrl(correction.photo_id), alt: "", loading: "lazy" }),
-        h("a", { href: newSearch({ photo: correction.photo_id }) }, text),
-        null,
+        photo ? h("img", { src: thumbnailUrl(photo), alt: "", loading: "lazy" }) : icon("edit"),
+        photo ? h("a", { href: newSearch({ photo }) }, text) : text,
+        !photo && "Its photo is no longer in the library.",
         iconButton("undo", `Undo: ${text}`, { onclick }),
       );
     });

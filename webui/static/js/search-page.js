@@ -150,7 +150,10 @@ export class SearchPage {
 
   #drawFailure(error) {
     const isOurFault = !(error.status < 500);
-    const action = isOurFault ? button("refresh", "Try again", { onclick: () => this.#refresh() }) : button(null, "Start again", { href: "/" });
+    const state = currentState();
+    const words = hasExamples(state) && state.q;
+    const startAgain = button(null, words ? "Search by the words alone" : "Start again", { href: addressOf({ q: words || null }) });
+    const action = isOurFault ? button("refresh", "Try again", { onclick: () => this.#refresh() }) : startAgain;
     const title = isOurFault ? "The search failed" : "That search cannot be run";
     for (const part of [this.#heading, this.#teachingBar]) setChildren(part);
     this.#toolbar.hidden = true;

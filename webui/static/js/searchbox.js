@@ -84,10 +84,8 @@ function onSubmit(event) {
 }
 
 const searchByPicture = reporting(async (file) => {
-  const body = new FormData();
-  body.append("picture", file);
   toast("Looking at your picture…");
-  const { id } = await send("POST", "/pictures", body);
+  const { id } = await send("POST", "/pictures", file);
   go(newSearch({ picture: id }));
   toast("These photos look like your picture.");
 });

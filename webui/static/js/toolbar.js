@@ -1,6 +1,6 @@
 // What can be done with the results as a whole.
 
-import { currentState, go, isSearch, newSearch, refined, searchOf } from "./address.js";
+import { currentState, go, hasExamples, isSearch, newSearch, refined, searchOf } from "./address.js";
 import { get, parameters, send } from "./api.js";
 import { h } from "./dom.js";
 import { button, icon } from "./icons.js";
@@ -79,11 +79,11 @@ function askToSaveConcept() {
     confirm: "Save",
     body: [
       h("p", {}, "Its name becomes a word for any search, also in photos that you add later."),
-      field("Name", { name: "name", value: concept, placeholder: "my-sofa", required: true, maxlength: 64 }),
+      field("Name", { name: "name", value: concept, placeholder: "my-sofa", required: true, maxlength: 60 }),
     ],
     async submit({ name }) {
       const examples = { like: like.map(Number), unlike: unlike.map(Number), picture, same };
-      const saved = await send("POST", "/concepts", { name, ...examples, add: name === concept });
+      const saved = await send("POST", "/concepts", { name, ...examples });
       go(newSearch({ q: saved.name }));
       toast(`“${saved.name}” is now a word that you can search for.`);
     },
@@ -95,7 +95,7 @@ export function tools(state, { teaching }, actions) {
   return [
     tool("filter", "Filter", { onclick: askForFilters }),
     isSearch(state) && tool("teach", "Teach", { onclick: actions.teach, "aria-pressed": teaching }),
-    isSearch(state) && !state.picture.length && tool("bookmark", "Save", { onclick: askToSaveSearch }),
+    state.q && !hasExamples(state) && tool("bookmark", "Save", { onclick: askToSaveSearch }),
     tool("select", "Select", { onclick: actions.select }),
     isSearch(state) && viewSwitch(state),
   ];

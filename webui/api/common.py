@@ -1,0 +1,61 @@
+"""What all routes share."""
+
+from typing import Annotated, Any
+
+from flask import Response, jsonify
+from flask_openapi import APIBlueprint
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints
+
+PREFIX = "/api/v1"
+MAX_PAGE = 200
+MAX_ID = 2**53 - 1
+
+Id = Annotated[int, Field(ge=0, le=MAX_ID)]
+Name = Annotated[
+    str, StringConstraints(strip_whitespace=True, min_length=1, max_length=100, pattern=r"^[^\x00-\x1f]*$")
+]
+
+
+class Model(BaseModel):
+    model_config = ConfigDict(from_attributes=True, use_attribute_docstrings=True)
+
+
+class Problem(Model):
+    error: str
+    """What went wrong, and what to do about it."""
+
+
+class ById(Model):
+    id: Id
+
+
+class Paging(Model):
+    offset: Id = 0
+    limit: int = Field(20, ge=1, le=MAX_PAGE)
+
+
+def blueprint(name: str) -> APIBlueprint:
+    return APIBlueprint(
+        name,
+        __name__,
+        url_prefix=PREFIX,
+        abp_tags=[{"name": name}],
+        abp_responses={"default": Problem},
+        operation_id_callback=lambda *, name, path, method: name,
+    )
+
+
+def answer(model: Model, status: int = 200) -> Response:
+    # Not Pydantic's own JSON, which refuses file names that are not valid Unicode.
+    response = jsonify(model.model_dump())
+    response.status_code = status
+    return response
+
+
+def no_content() -> Response:
+    return Response(status=204)
+
+
+def file_of(*media_types: str) -> dict[str, Any]:
+    """Describes a body that is not JSON."""
+    return {"content": {kind: {"schema": {"type": "string", "format": "binary"}} for kind in media_types}}

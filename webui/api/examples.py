@@ -1,0 +1,29 @@
+"""Examples to search by or to learn from."""
+
+from typing import Annotated
+
+from pydantic import Field, StringConstraints
+
+from ...search.teaching import Examples, examples_of_objects
+from ..services import services
+from .common import Id, Model, Name
+
+MAX_MARKS = 500
+
+PictureId = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{16}$")]
+
+
+class ExampleChoice(Model):
+    like: list[Id] = Field([], max_length=MAX_MARKS)
+    """Ids of objects that are right."""
+    unlike: list[Id] = Field([], max_length=MAX_MARKS)
+    """Ids of objects that are wrong."""
+    picture: list[PictureId] = Field([], max_length=20)
+    """Ids of uploaded pictures that are right."""
+    same: list[Name] = Field([], max_length=20)
+    """Compare in these types of attribute only, such as `color`."""
+
+    def examples(self) -> Examples:
+        library, uploads = services().library, services().uploads
+        like = [uploads.get(key).example for key in self.picture] + examples_of_objects(library, self.like)
+        return Examples(like, examples_of_objects(library, self.unlike), self.same)

@@ -1,0 +1,71 @@
+"""A hit as the API gives it: what `search --format json` prints, and what a page needs besides."""
+
+from dataclasses import replace
+from typing import Any, Literal
+
+from pydantic import Field
+
+from ...model.geometry import Box
+from ...model.objects import Origin
+from ...search import results
+from .common import Model
+
+
+class MaskChoice(Model):
+    masks: Literal["photo", "box", "none"] = "photo"
+    """`photo`: each mask covers the upright photo. `box`: it is a small bitmap to stretch over the
+    object's box, which is far quicker for large photos."""
+
+
+class Rle(Model):
+    """COCO's compressed run-length encoding."""
+
+    size: list[int]
+    """Height and width."""
+    counts: str
+
+
+class PhotoObject(Model):
+    id: int
+    """Lasts until the photo is analysed again."""
+    photo: str
+    instance_id: str
+    object_name: str
+    whole_photo: bool
+    box: list[float] = Field(min_length=4, max_length=4)
+    """x, y, width and height, in pixels of the upright photo."""
+    mask: Rle | None
+    attributes: dict[str, float]
+    """The queried attributes and the strongest others."""
+    terms: dict[str, float]
+    """The score of each part of the query."""
+    group: int | None
+    """Which of the query's objects it matched."""
+
+
+class Hit(Model):
+    photo: str
+    """The path."""
+    photo_id: int
+    score: float
+    good: bool
+    """Whether it is above the cut-off."""
+    width: int
+    height: int
+    taken: str | None
+    """ISO 8601, by the camera's clock."""
+    offline: bool
+    objects: list[PhotoObject]
+
+
+def hit_fields(hit: results.Hit, masks: str) -> dict[str, Any]:
+    unmasked = replace(hit, objects=tuple(replace(found, mask=None) for found in hit.objects))
+    fields = (hit if masks == "photo" else unmasked).to_json()
+    for found, printed in zip(hit.objects, fields["objects"], strict=True):
+        printed.update(id=found.id, group=found.group, whole_photo=found.origin is Origin.PHOTO)
+        if masks == "box" and found.mask:
+            rows, columns = found.mask.bits.shape
+            printed["mask"] = found.mask.to_rle(Box(0, 0, columns, rows), columns, rows)
+    taken = hit.taken and hit.taken.isoformat()
+    size = {"width": hit.width, "height": hit.height}
+    return {**fields, **size, "photo_id": hit.photo_id, "taken": taken, "offline": hit.offline}

@@ -1,0 +1,172 @@
+"""What users add to a library: concepts, corrections and saved searches."""
+
+from collections.abc import Sequence
+from typing import Annotated, Literal
+
+from flask import Response
+from pydantic import StringConstraints
+
+from ...search import teaching
+from ...store.records import CorrectionKind
+from ..services import services
+from .common import ById, Id, Model, Name, Paging, answer, blueprint, file_of, no_content
+from .examples import ExampleChoice
+
+api = blueprint("teaching")
+
+QueryString = Annotated[str, StringConstraints(max_length=20_000, pattern=r"^[!-~]*$")]
+
+
+class Named(Model):
+    name: Name
+
+
+class Concept(Model):
+    name: str
+    right: int
+    wrong: int
+
+
+class Concepts(Model):
+    concepts: list[Concept]
+
+
+@api.get("/concepts", responses={200: Concepts})
+def list_concepts() -> Response:
+    """List the saved concepts"""
+    return answer(Concepts.model_validate({"concepts": teaching.list_concepts(services().library)}))
+
+
+class Lesson(ExampleChoice, Named):
+    pass
+
+
+@api.post("/concepts", responses={200: Concept})
+def teach_concept(body: Lesson) -> Response:
+    """Start a concept, or add examples to it"""
+    return answer(
+        Concept.model_validate(teaching.teach_concept(services().library, body.name, body.examples()))
+    )
+
+
+@api.patch("/concepts/<name>", responses={204: None})
+def rename_concept(path: Named, body: Named) -> Response:
+    """Rename a concept"""
+    teaching.rename_concept(services().library, path.name, body.name)
+    return no_content()
+
+
+@api.delete("/concepts/<name>", responses={204: None})
+def delete_concept(path: Named) -> Response:
+    """Delete a concept"""
+    teaching.delete_concept(services().library, path.name)
+    return no_content()
+
+
+class Correction(Model):
+    id: int
+    photo_id: int | None
+    """None while its photo is not in the library."""
+    object_name: str
+    kind: CorrectionKind
+    word: str
+
+
+def described(corrections: Sequence[teaching.Correction]) -> list[Correction]:
+    photos = services().library.photos.by_hash({made.anchor.photo_hash for made in corrections})
+    ids = {photo.hash: photo.id for photo in photos.values()}
+    return [
+        Correction(
+            id=made.id,
+            photo_id=ids.get(made.anchor.photo_hash),
+            object_name=made.anchor.noun,
+            kind=made.kind,
+            word=made.word,
+        )
+        for made in corrections
+    ]
+
+
+class Corrections(Model):
+    corrections: list[Correction]
+    total: int
+
+
+@api.get("/corrections", responses={200: Corrections})
+def list_corrections(query: Paging) -> Response:
+    """List the corrections, newest first"""
+    made = teaching.list_corrections(services().library)[::-1]
+    page = described(made[query.offset : query.offset + query.limit])
+    return answer(Corrections(corrections=page, total=len(made)))
+
+
+class NewCorrection(Model):
+    object_id: Id
+    kind: Literal["has", "lacks", "rename", "reject"]
+    word: Name | None = None
+    """The attribute that it has or lacks, or its new name."""
+
+
+@api.post("/corrections", responses={201: Correction})
+def add_correction(body: NewCorrection) -> Response:
+    """Correct an object's attribute or name, or reject it"""
+    library, word = services().library, body.word or ""
+    match body.kind:
+        case "has" | "lacks":
+            made = teaching.correct_attribute(library, body.object_id, word, present=body.kind == "has")
+        case "rename":
+            made = teaching.rename_object(library, body.object_id, word)
+        case "reject":
+            made = teaching.reject_object(library, body.object_id)
+    return answer(described([made])[0], 201)
+
+
+@api.delete("/corrections/<id>", responses={204: None})
+def undo_correction(path: ById) -> Response:
+    """Undo a correction"""
+    teaching.undo_correction(services().library, path.id)
+    return no_content()
+
+
+@api.get("/labels", responses={200: file_of("text/csv")})
+def export_labels() -> Response:
+    """Download all marks and corrections as labels for `attrsearch train`"""
+    headers = {"Content-Disposition": "attachment; filename=attrsearch-labels.csv"}
+    return Response(teaching.labels(services().library), mimetype="text/csv", headers=headers)
+
+
+class NewSearch(Named):
+    parameters: QueryString
+    """A query string for /search, such as `q=red+bird&sort=newest`."""
+
+
+class SavedSearch(Model):
+    id: int
+    name: str
+    parameters: str
+
+
+class SavedSearches(Model):
+    searches: list[SavedSearch]
+
+
+@api.get("/searches", responses={200: SavedSearches})
+def list_searches() -> Response:
+    """List the saved searches"""
+    saved = services().library.searches.all()
+    searches = [SavedSearch(id=one.id, name=one.name, parameters=one.query) for one in saved]
+    return answer(SavedSearches(searches=searches))
+
+
+@api.post("/searches", responses={201: SavedSearch})
+def save_search(body: NewSearch) -> Response:
+    """Save a search, in place of any of the same name"""
+    saved = services().library.searches.save(body.name, body.parameters)
+    return answer(SavedSearch(id=saved.id, name=saved.name, parameters=saved.query), 201)
+
+
+@api.delete("/searches/<id>", responses={204: None})
+def delete_search(path: ById) -> Response:
+    """Delete a saved search"""
+    services().library.searches.delete(path.id)
+    return no_content()

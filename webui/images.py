@@ -1,0 +1,90 @@
+"""Pictures that any browser can show, made from originals of any format."""
+
+import io
+import math
+import threading
+
+import numpy as np
+from PIL import Image, ImageFilter
+
+from ..indexer.originals import Offline, read_original
+from ..model.geometry import Box
+from ..model.masks import Mask
+from ..model.photos import UnreadablePhoto, read_photo
+from ..store.library import Library
+from ..store.records import ObjectRecord, StoredPhoto
+
+DECODERS = 2
+"""How many originals are in memory at once."""
+CROP_MARGIN = 0.08
+
+
+class Images:
+    def __init__(self, library: Library) -> None:
+        self._library = library
+        self._decoders = threading.Semaphore(DECODERS)
+
+    def preview(self, photo: StoredPhoto, size: int) -> bytes:
+        """A JPEG of the upright photo, at most `size` pixels on its long side."""
+        with self._decoders:
+            return jpeg(self._pixels(photo, size / max(photo.width, photo.height)), size)
+
+    def of_object(self, photo: StoredPhoto, record: ObjectRecord, size: int | None, *, cutout: bool) -> bytes:
+        """A JPEG of the object in its surroundings, or a PNG in which all else is transparent."""
+        box = Box(*record.box)
+        frame = box if cutout else box.grown(CROP_MARGIN * max(box.width, box.height))
+        with self._decoders:
+            pixels = self._pixels(photo, size / max(frame.width, frame.height, 1) if size else 1)
+            to_pixels = pixels.width / photo.width, pixels.height / photo.height
+            frame = _whole_pixels(frame.scaled(*to_pixels), pixels)
+            image = pixels.crop(frame.corners)
+            if not cutout:
+                return jpeg(image, size)
+            if size:
+                image.thumbnail((size, size))
+            mask = record.mask and Mask.from_bytes(record.mask)
+            image.putalpha(_alpha(mask, box.scaled(*to_pixels), frame, image.size) if mask else 255)
+            return _encoded(image, "PNG", compress_level=3)
+
+    def _pixels(self, photo: StoredPhoto, scale: float) -> Image.Image:
+        """The photo at `scale` or larger, or its thumbnail when that is enough or is all there is."""
+        short_side = math.ceil(min(photo.width, photo.height) * min(scale, 1))
+        stored = self._library.photos.thumbnail(photo.id)
+        thumbnail = stored and Image.open(io.BytesIO(stored))
+        if thumbnail and scale < 1 and min(thumbnail.size) >= short_side:
+            return thumbnail.convert("RGB")
+        try:
+            return read_photo(read_original(self._library, photo.id), short_side=short_side).image
+        except (Offline, UnreadablePhoto):
+            if not thumbnail:
+                raise
+            return thumbnail.convert("RGB")
+
+
+def jpeg(image: Image.Image, size: int | None) -> bytes:
+    if size:
+        image.thumbnail((size, size))
+    return _encoded(image, "JPEG", quality=86)
+
+
+def _encoded(image: Image.Image, format: str, **options: int) -> bytes:
+    output = io.BytesIO()
+    image.save(output, format, **options)
+    return output.getvalue()
+
+
+def _whole_pixels(box: Box, image: Image.Image) -> Box:
+    """At least one pixel, and all inside the image."""
+    left, top, right, bottom = map(round, box.corners)
+    left, top = min(max(left, 0), image.width - 1), min(max(top, 0), image.height - 1)
+    right, bottom = min(max(right, left + 1), image.width), min(max(bottom, top + 1), image.height)
+    return Box.from_corners(left, top, right, bottom)
+
+
+def _alpha(mask: Mask, box: Box, frame: Box, size: tuple[int, int]) -> Image.Image:
+    """The mask enlarged with a crisp edge, but without the steps of its coarse grid."""
+    rows, columns = (2 * side for side in mask.bits.shape)
+    coarse = Image.fromarray((255 * mask.coverage(box, frame, rows, columns)).round().astype(np.uint8))
+    soft = coarse.filter(ImageFilter.GaussianBlur(1.5)).resize(size, Image.Resampling.BICUBIC)
+    contrast = max(2 * size[0] / columns, 2)
+    return soft.point([round(min(max(128 + (level - 128) * contrast, 0), 255)) for level in range(256)])

@@ -1,0 +1,75 @@
+"""The application behind waitress, a production server that runs on every system."""
+
+import logging
+import socket
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+
+import waitress
+from flask import Flask
+from waitress import wasyncore
+
+from ..store.errors import LibraryError
+from ..store.library import Library
+from .api.search import MAX_PICTURE_BYTES
+from .app import create_app
+from .guard import Access
+from .indexing import Indexing, tidying
+
+THREADS = 8
+
+
+def run(
+    library: Library,
+    listener: socket.socket,
+    access: Access,
+    indexing: Indexing,
+    paths: Sequence[str],
+    on_ready: Callable[[], None],
+) -> None:
+    """Serves until Ctrl-C, and indexes `paths` meanwhile."""
+    with serving(create_app(library, indexing, access), listener), tidying(library), indexing.running(paths):
+        on_ready()
+        with suppress(KeyboardInterrupt):
+            while True:
+                time.sleep(3600)  # Unlike waiting on a lock, this can be interrupted on Windows.
+
+
+def listen(host: str, port: int) -> socket.socket:
+    try:
+        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError as error:
+        raise LibraryError(f"{error.strerror}. Choose another --port or --host.") from error
+
+
+def url_of(listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    if host in ("0.0.0.0", "::"):
+        host = socket.gethostname()
+    return f"http://[{host}]:{port}/" if ":" in host else f"http://{host}:{port}/"
+
+
+@contextmanager
+def serving(app: Flask, listener: socket.socket) -> Iterator[None]:
+    """Answers requests from other threads until the block ends."""
+    # Waitress warns of every request that waits for a thread, and a page of thumbnails always has some.
+    logging.getLogger("waitress.queue").setLevel(logging.ERROR)
+    connections: dict[int, object] = {}
+    server = waitress.create_server(
+        app,
+        map=connections,
+        sockets=[listener],
+        threads=THREADS,
+        ident="attrsearch",
+        max_request_body_size=MAX_PICTURE_BYTES + 1,
+    )
+    loop = threading.Thread(target=server.run, name="server", daemon=True)
+    loop.start()
+    try:
+        yield
+    finally:
+        server.task_dispatcher.shutdown(timeout=1)
+        server.trigger.pull_trigger(lambda: wasyncore.close_all(connections))
+        loop.join()
