@@ -59,7 +59,7 @@ def main(scenes: Path, birds: Path | None, data: Path) -> None:
 
 
 def colour_swaps(labels: Path) -> Iterator[tuple[str, str, str]]:
-    """A photo, a query for two of its objects that share no colour, and that query with the colours swapped."""
+    """A photo, a query for two of its objects that share no colour, and the query with them swapped."""
     coloured = defaultdict(list)
     for each in json.loads(labels.read_text("utf-8")):
         if colours := [name for name in each["positive_attributes"] if name in COLOURS]:

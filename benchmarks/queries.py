@@ -51,7 +51,7 @@ FREE_TEXT = [
 ]
 REPEATS = 40
 SCANNED_AT_ONCE = 1 << 18
-"""Vectors. 800 MB is far beyond any cache, so scanning them again and again takes as long as one long scan."""
+"""Vectors. 800 MB is far beyond any cache, so a longer scan takes longer in proportion."""
 
 
 @click.command(help=__doc__)
@@ -85,7 +85,8 @@ def main(sources: tuple[Path, ...], work: Path, sizes: tuple[int, ...], build_on
         click.echo(
             f"\nRecall@100 on {library.snapshot().object_count:,} real objects: {recalls(library, texts)}"
         )
-    load = f"import transformers; transformers.AutoModel.from_pretrained({checkpoint.settings.finder.backbone.name!r})"
+    backbone = checkpoint.settings.finder.backbone.name
+    load = f"import transformers; transformers.AutoModel.from_pretrained({backbone!r})"
     loading = whole_process([sys.executable, "-c", load])
     cold = whole_process([*ATTRSEARCH, "search", HEADLINE, "--library", str(work / str(max(sizes)))])
     click.echo(f"A cold search: {cold:.2f} s, {cold / loading:.2f} of loading SigLIP 2 ({loading:.2f} s)")

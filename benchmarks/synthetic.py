@@ -1,4 +1,4 @@
-"""Libraries of any size with a real library's distributions: its photos again and again, each time disturbed."""
+"""Libraries of any size with a real library's distributions: disturbed copies of its photos."""
 
 import hashlib
 from collections.abc import Iterator, Sequence

@@ -12,7 +12,7 @@ from ..model.objects import WHOLE_PHOTO, Origin
 from ..model.vocabulary import Vocabulary
 from ..store.library import Library
 from ..store.records import StoredObject, StoredPhoto
-from .language.plan import And, Kind, Node, Or, Related, Term, Thing, walk, wanted
+from .language.plan import And, Kind, Node, Or, Related, Term, Thing, seeks_a_thing, walk, wanted
 from .language.writing import label
 from .ranking.objects import Scope
 from .ranking.order import Ranked, Ranking, worth_showing
@@ -117,6 +117,7 @@ class _Picker:
     def __init__(self, scope: Scope, root: Node | None) -> None:
         self._scope = scope
         self._things = list(_leading(root, required=True))
+        self._firsts = list(_first_things(root))
         self._shown = {thing: worth_showing(scope.matches(thing)) for thing, _ in self._things}
         self._cutoffs = {thing: cutoff(thing, scope.fusion) for thing, _ in self._things}
         self._partners = {
@@ -131,7 +132,7 @@ class _Picker:
         offers = sorted(self._offers(photo), key=lambda offer: -offer.log_p)
         picked: dict[int, Pick] = {}
         if only >= 0:
-            picked[only] = next((each for each in offers if each.row == only), offers[0])
+            picked[only] = next(each for each in offers if each.row == only and each.thing in self._firsts)
         for offer in offers:
             is_new = offer.row not in picked and all(
                 each.thing is not offer.thing for each in picked.values()
@@ -179,6 +180,15 @@ def _leading(node: Node | None, *, required: bool) -> Iterator[tuple[Thing, bool
     elif isinstance(node, And | Or):
         for part in node.parts:
             yield from _leading(part, required=required and isinstance(node, And))
+
+
+def _first_things(node: Node | None) -> Iterator[Thing]:
+    """Those whose objects are the hits of a search by object."""
+    if isinstance(node, Thing):
+        yield node
+    elif isinstance(node, And | Or):
+        for part in list(filter(seeks_a_thing, node.parts))[: 1 if isinstance(node, And) else None]:
+            yield from _first_things(part)
 
 
 def _relations(node: Node) -> Iterator[Related]:

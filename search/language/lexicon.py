@@ -72,8 +72,9 @@ class Lexicon:
         return attribute is not None and WHOLE_PHOTO in attribute.applies_to
 
     def _attribute_of(self, node: object) -> Attribute | None:
-        is_attribute = isinstance(node, Term) and node.kind is Kind.ATTRIBUTE
-        return self.vocabulary.attribute(node.name) if is_attribute else None
+        if isinstance(node, Term) and node.kind is Kind.ATTRIBUTE:
+            return self.vocabulary.attribute(node.name)
+        return None
 
     def kinds_of(self, nouns: Iterable[Node]) -> set[NounKind]:
         """What these nouns are, looking through a broad term to its narrower ones."""

@@ -35,7 +35,7 @@ def fit(contact: Contact, subjects: NDArray[np.uint8], targets: NDArray[np.uint8
 
 def _grown(grid: Grid) -> Grid:
     """By one cell on every side."""
-    wider = grid | grid << 1 | grid >> 1
+    wider = grid | grid << np.uint16(1) | grid >> np.uint16(1)
     grown = wider.copy()
     grown[:, 1:] |= wider[:, :-1]
     grown[:, :-1] |= wider[:, 1:]
@@ -46,7 +46,7 @@ def _cells(grid: Grid) -> NDArray[np.float32]:
     return np.bitwise_count(grid.view(np.uint64)) @ np.ones(4, np.float32)
 
 
-def _height(grid: Grid) -> NDArray[np.float32]:
+def _height(grid: Grid) -> NDArray[np.floating]:
     """The line of the mask's centre, counted from the top."""
     return np.bitwise_count(grid) @ np.arange(16, dtype=np.float32) / _cells(grid).clip(1)
 

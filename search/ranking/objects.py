@@ -61,7 +61,8 @@ class Scope:
     """Some photos of a snapshot. A search narrows its scope as it goes on to costlier steps."""
 
     def __init__(self, evidence: Evidence, photos: Rows, fusion: Fusion) -> None:
-        self.evidence, self.snapshot, self.photos, self.fusion = evidence, evidence.snapshot, photos, fusion
+        self.evidence, self.snapshot, self.photos = evidence, evidence.snapshot, photos
+        self.fusion: Fusion = fusion
         self._places = np.full(self.snapshot.photo_count, -1, np.int32)
         self._places[photos] = np.arange(len(photos))
         self._matches: dict[Thing, Matches] = {}

@@ -34,16 +34,22 @@ class Ranked:
         return Ranked(self.photos[chosen], self.log_p[chosen], self.objects[chosen])
 
     def __add__(self, other: "Ranked") -> "Ranked":
-        pairs = (self.photos, other.photos), (self.log_p, other.log_p), (self.objects, other.objects)
-        return Ranked(*map(np.concatenate, pairs))
+        return Ranked(
+            np.concatenate([self.photos, other.photos]),
+            np.concatenate([self.log_p, other.log_p]),
+            np.concatenate([self.objects, other.objects]),
+        )
 
 
+@dataclass(eq=False)
 class Ranking:
     """The good matches come from the few photos that could be one. The rest are scored only if asked for."""
 
-    def __init__(self, evidence: Evidence, root: Node | None, fusion: Fusion, by: Unit, sort: Sort) -> None:
-        self.evidence, self.root, self.fusion, self.by, self.sort = evidence, root, fusion, by, sort
-        self.cutoff = cutoff(root, fusion) if root else 0.0
+    evidence: Evidence
+    root: Node | None
+    fusion: Fusion
+    by: Unit
+    sort: Sort
 
     @cached_property
     def shortlist(self) -> Scope:
@@ -52,7 +58,7 @@ class Ranking:
             return self._everything
         scope = self._scope(good=True)
         bound = score(scope, self.root, supported=False)
-        hopeful = bound >= self.cutoff + log(formula.USUAL[Kind.ATTRIBUTE])
+        hopeful = bound >= cutoff(self.root, self.fusion) + log(formula.USUAL[Kind.ATTRIBUTE])
         return Scope(self.evidence, scope.photos[hopeful], self.fusion)
 
     @cached_property

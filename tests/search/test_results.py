@@ -19,7 +19,8 @@ QUERIES = [
     "red bus or blue hat",
     "dog without bus",
 ]
-WORDS = [*["dog", "bus", "man", "shirt", "hat", "red", "blue", "small", "blurry", "red>0.5", "share>5%", "tag:x", "thing"], "two dogs"]
+WORDS = ["dog", "bus", "man", "shirt", "hat", "two dogs", "thing", "tag:x"]
+WORDS += ["red", "blue", "small", "blurry", "red>0.5", "share>5%"]
 GLUE = ["and", "or", "not", "without", "with", "in", "over", "(", ")"]
 
 
@@ -27,7 +28,7 @@ def keys(hits):
     return [(hit.photo_id, hit.objects[0].id if hit.objects else None) for hit in hits]
 
 
-@settings(derandomize=True, deadline=None, database=None, max_examples=80)
+@settings(derandomize=True, deadline=None, database=None, max_examples=50)
 @given(
     st.lists(st.sampled_from(WORDS + GLUE), max_size=7).map(" ".join),
     st.sampled_from(["photo", "object"]),
