@@ -6,7 +6,6 @@ separator, headings in any case and order, a title above them, empty rows and st
 
 import csv
 import io
-import math
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -15,7 +14,7 @@ from itertools import islice, zip_longest
 from pathlib import Path
 from typing import TextIO
 
-from charset_normalizer import from_bytes
+from ftfy import guess_bytes
 
 from .errors import ModelError
 
@@ -24,9 +23,8 @@ MAX_TITLE_ROWS = 30
 MAX_PROBLEMS_SHOWN = 50
 
 _SEPARATORS = "\t,;|"
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
-# A spreadsheet runs a cell that starts with one of these. An apostrophe in front keeps it text.
-_FORMULA = re.compile(r"'*[=+\-@\t\r]")
+# The start of a formula, which a spreadsheet would run, or of a comment. A leading apostrophe keeps it text.
+_FORMULA = re.compile(r"'*(?:[=+\-@\t\r]|# )")
 _QUOTED = re.compile(r'"(?:[^"]|"")*"')
 
 
@@ -68,21 +66,21 @@ class Row:
         return self.cells.get(column, "")
 
 
-def decode(data: bytes) -> str | None:
-    """Text in UTF-8, UTF-16 or Windows' Western code page."""
-    text = from_bytes(data, cp_isolation=_ENCODINGS, threshold=math.inf).best()
-    return None if text is None else str(text).lstrip("\ufeff")
+def decode(data: bytes) -> str:
+    """UTF-16 after its mark, else UTF-8, else the Western code page that Excel saves in."""
+    return guess_bytes(data)[0].lstrip("\ufeff")
 
 
 def read_text(path: Path) -> str:
     try:
         if path.stat().st_size > MAX_BYTES:
             raise BadFile(f"{path}: is larger than {MAX_BYTES >> 30} GB. Split it into several files.")
-        data = path.read_bytes()
+        text = decode(path.read_bytes())
     except OSError as error:
         raise BadFile(f"{path}: {error.strerror}") from error
-    text = decode(data)
-    if text is None or "\0" in text:
+    except UnicodeError as error:
+        raise BadFile(f"{path}: is damaged or cut short: {error}") from error
+    if "\0" in text:
         raise BadFile(f'{path}: is not text. From a spreadsheet, save it as "CSV UTF-8".')
     return text
 
@@ -96,7 +94,7 @@ def parse_table(path: Path, text: str, columns: Sequence[Column]) -> list[Row]:
     separator, start, headings = _find_headings(path, text, columns)
     names = _names(headings, columns)
     rows, problems = [], []
-    for number, cells in _records(path, text, separator):
+    for number, cells in _records(path, text, separator, strict=True):
         if number <= start or cells == headings:
             continue
         where = f"{path}, row {number}"
@@ -114,11 +112,11 @@ def read_topics(path: Path) -> dict[str, str]:
     """Queries by id, from lines of `id<TAB>query`. Headings are optional."""
     text = read_text(path)
     try:
-        _find_headings(path, text, _TOPIC_COLUMNS)
+        _, start, headings = _find_headings(path, text, _TOPIC_COLUMNS)
     except BadFile:
-        rows = _bare_topics(path, text)
-    else:
-        rows = parse_table(path, text, _TOPIC_COLUMNS)
+        start, headings = 0, ["id", "query"]
+    is_plain = _names(headings, _TOPIC_COLUMNS) == ["id", "query"]
+    rows = _plain_topics(path, text, start) if is_plain else parse_table(path, text, _TOPIC_COLUMNS)
     topics, problems = {}, []
     for row in rows:
         if len(row["id"].split()) != 1 or not row["query"]:
@@ -131,12 +129,13 @@ def read_topics(path: Path) -> dict[str, str]:
     return topics
 
 
-def _bare_topics(path: Path, text: str) -> list[Row]:
+def _plain_topics(path: Path, text: str, start: int) -> list[Row]:
     """Not read as CSV, because quotes and commas mean something in a query that was typed by hand."""
     separator = r"\t" if "\t" in text else r"[,;|]| {2,}"
     rows = []
     for number, line in enumerate(io.StringIO(text, newline=None), 1):
-        if line.strip(_SEPARATORS + ' \xa0\n"') and not line.lstrip().startswith(("#", "sep=")):
+        is_empty = not line.strip(_SEPARATORS + ' \xa0\n"')
+        if number > start and not is_empty and not line.lstrip().startswith(("#", "sep=")):
             name, *rest = re.split(separator, line.strip(), maxsplit=1)
             query = "".join(rest).strip(_SEPARATORS + " ")
             # A spreadsheet quotes every cell, or only those that need it.
@@ -159,19 +158,22 @@ def as_text(cell: str) -> str:
     return "'" + cell if _FORMULA.match(cell) else cell
 
 
-def _records(path: Path, text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
-    """Each row that is not empty, with its number."""
-    reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
+def _records(path: Path, text: str, separator: str, *, strict: bool) -> Iterator[tuple[int, list[str]]]:
+    """Each row that is neither empty nor a comment, with its number."""
+    lines = (line.rstrip(" \n") + "\n" for line in io.StringIO(text, newline=None))
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
     number = 0
     try:
         for number, cells in enumerate(reader, 1):
+            if cells and cells[0].startswith("# "):
+                continue
             cells = [_plain(cell.strip()) for cell in cells]
             while cells and not cells[-1]:
                 cells.pop()
             if cells:
                 yield number, cells
     except csv.Error as error:
-        raise BadFile(f"{path}, row {number + 1}: {error}. Is a quote left open?") from error
+        raise BadFile(f"{path}, row {number + 1}: a quote is left open or stands inside a cell.") from error
 
 
 def _plain(cell: str) -> str:
@@ -185,7 +187,7 @@ def _find_headings(path: Path, text: str, columns: Sequence[Column]) -> tuple[st
     candidates = [
         (separator, number, cells)
         for separator in _SEPARATORS
-        for number, cells in islice(_records(path, top, separator), MAX_TITLE_ROWS)
+        for number, cells in islice(_records(path, top, separator, strict=False), MAX_TITLE_ROWS)
     ]
     separator, number, headings = max(
         candidates, key=lambda found: len(set(_names(found[2], columns)) - {None}), default=(",", 0, [])

@@ -39,22 +39,23 @@ def read_keywords(xmp: bytes) -> tuple[str, ...]:
 
 
 def date_and_keywords(image: Image.Image, exif: Image.Exif) -> tuple[datetime | None, tuple[str, ...]]:
-    tags, iptc = {}, {}
+    tags, iptc_keywords, iptc_dates = {}, [], []
     with suppress(Exception):
         tags |= {tag: exif[tag] for tag in _MAIN_TAGS if tag in exif}
         tags |= exif.get_ifd(ExifTags.IFD.Exif)
     with suppress(Exception):
         iptc = IptcImagePlugin.getiptcinfo(image) or {}  # pyright: ignore[reportArgumentType]
+        iptc_keywords, iptc_dates = _iptc_texts(iptc.get(_IPTC_KEYWORDS)), _iptc_texts(iptc.get(_IPTC_DATE))
     xmp = _parse_xmp(image.info.get("xmp") or tags.get(ExifTags.Base.XMLPacket))
 
     dates = [
         tags.get(ExifTags.Base.DateTimeOriginal),
         *(each.get(name) or each.findtext(name) for name in _XMP_DATES for each in xmp.iter()),
-        *_iptc_texts(iptc.get(_IPTC_DATE)),
+        *iptc_dates,
         tags.get(ExifTags.Base.DateTimeDigitized),
         tags.get(ExifTags.Base.DateTime),
     ]
-    keywords = _xmp_keywords(xmp) + _iptc_texts(iptc.get(_IPTC_KEYWORDS))
+    keywords = _xmp_keywords(xmp) + iptc_keywords
     if isinstance(windows := tags.get(ExifTags.Base.XPKeywords), bytes):
         keywords += windows.decode("utf-16-le", "ignore").split(";")
     return next(filter(None, map(_date, dates)), None), _distinct(keywords)
@@ -63,7 +64,7 @@ def date_and_keywords(image: Image.Image, exif: Image.Exif) -> tuple[datetime | 
 def _parse_xmp(packet: object) -> Element:
     if isinstance(packet, bytes) and 0 < len(packet) <= MAX_XMP_BYTES:
         with suppress(ParseError, ValueError, LookupError):
-            return fromstring((decode(packet) or "").strip("\0 \t\r\n"))
+            return fromstring(decode(packet).strip("\0 \t\r\n"))
     return Element("nothing")
 
 
@@ -79,7 +80,7 @@ def _xmp_keywords(xmp: Element) -> list[str]:
 
 def _iptc_texts(field: object) -> list[str]:
     values = field if isinstance(field, list) else [field]
-    return [decode(value) or "" for value in values[:MAX_KEYWORDS] if isinstance(value, bytes)]
+    return [decode(value) for value in values[:MAX_KEYWORDS] if isinstance(value, bytes)]
 
 
 def _distinct(keywords: Iterable[str]) -> tuple[str, ...]:

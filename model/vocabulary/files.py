@@ -4,10 +4,9 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import astuple
 from pathlib import Path
-from typing import TypeVar
 
 from ..tables import BadFile, Column, Row, read_table, write_table
-from .words import OTHER, Attribute, Kind, Noun, normalise, tidy
+from .words import OTHER, Attribute, Kind, Noun, Word, normalise, tidy
 
 ATTRIBUTES_FILE = "attributes.csv"
 NOUNS_FILE = "nouns.csv"
@@ -31,8 +30,6 @@ _NOUN_COLUMNS = (
     Column("kind"),
     Column("prompt"),
 )
-
-Word = TypeVar("Word", Attribute, Noun)
 
 
 def read(folder: Path) -> tuple[dict[str, Attribute], dict[str, Noun]]:

@@ -11,7 +11,7 @@ from ..objects import WHOLE_PHOTO
 from ..tables import BadFile
 from . import files
 from .checks import problems_of
-from .words import Attribute, Noun, normalise, tidy
+from .words import Attribute, Noun, Word, normalise, tidy
 
 Key = TypeVar("Key")
 
@@ -45,15 +45,12 @@ class Vocabulary:
 
     def with_attributes(self, additions: Iterable[str | Attribute]) -> "Vocabulary":
         """With those that it does not know yet at the end. A bare name will do."""
-        new = [Attribute(tidy(word)) if isinstance(word, str) else word for word in additions]
-        unknown = {normalise(word.name): word for word in new if self.attribute(word.name) is None}
-        return Vocabulary(self.attributes + tuple(unknown.values()), self.nouns)
+        new = (Attribute(tidy(word)) if isinstance(word, str) else word for word in additions)
+        return Vocabulary(self.attributes + _unknown(new, self.attribute_spellings), self.nouns)
 
     def with_nouns(self, additions: Iterable[str | Noun]) -> "Vocabulary":
-        new = [Noun(tidy(word)) if isinstance(word, str) else word for word in additions]
-        unknown = {normalise(word.name): word for word in new if self.noun(word.name) is None}
-        unknown.pop(WHOLE_PHOTO, None)
-        return Vocabulary(self.attributes, self.nouns + tuple(unknown.values()))
+        new = (Noun(tidy(word)) if isinstance(word, str) else word for word in additions)
+        return Vocabulary(self.attributes, self.nouns + _unknown(new, [*self.noun_spellings, WHOLE_PHOTO]))
 
     @cached_property
     def attribute_spellings(self) -> Mapping[str, int]:
@@ -126,6 +123,15 @@ class Vocabulary:
 def _indices(words: Sequence[Attribute | Noun]) -> dict[str, int]:
     spellings = {normalise(each): index for index, word in enumerate(words) for each in word.spellings}
     return spellings | {normalise(word.name): index for index, word in enumerate(words)}
+
+
+def _unknown(words: Iterable[Word], spellings: Iterable[str]) -> tuple[Word, ...]:
+    taken, new = set(spellings), []
+    for word in words:
+        if normalise(word.name) not in taken:
+            taken.update(map(normalise, (word.name, *word.spellings)))
+            new.append(word)
+    return tuple(new)
 
 
 def _known(words: Iterable[str], index_of: Callable[[str], int | None]) -> list[int]:

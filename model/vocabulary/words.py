@@ -4,6 +4,7 @@ import re
 import unicodedata
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import TypeVar
 
 OTHER = "other"
 """The type of an attribute that was given none."""
@@ -76,3 +77,6 @@ class Noun:
     @property
     def phrase(self) -> str:
         return self.prompt or self.name
+
+
+Word = TypeVar("Word", Attribute, Noun)
