@@ -15,6 +15,9 @@ from .words import Attribute, Noun, Word, normalise, tidy
 
 Key = TypeVar("Key")
 
+# The colour of one of these would read as a guess at someone's race. Clothes and hair have their own.
+_SKIN = frozenset({"person", "head", "face", "ear", "nose", "neck", "arm", "hand", "leg", "foot"})
+
 
 @dataclass(frozen=True)
 class Vocabulary:
@@ -101,6 +104,8 @@ class Vocabulary:
         """Whether the attribute makes sense for the noun. Of an unknown noun, anything may."""
         found = self.attribute(attribute)
         kinds = (WHOLE_PHOTO,) if noun == WHOLE_PHOTO else self.broader(noun)
+        if found and (found.type == "color" or found.group == "lightness") and _SKIN.intersection(kinds):
+            return False
         if found is None or not found.applies_to:
             return True
         if not kinds:

@@ -104,6 +104,9 @@ def test_relations_reach_all_the_way(vocabulary):
         ("blurry", "cup", False),
         ("blurry", "zeppelin", False),
         ("red", "photo", True),
+        ("black", "girl", False),
+        ("dark", "face", False),
+        ("black", "hair", True),
     ],
 )
 def test_what_an_attribute_applies_to(vocabulary, attribute, noun, applies):
