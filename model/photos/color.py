@@ -76,7 +76,7 @@ def _transform(profile: bytes, mode: str) -> ImageCms.ImageCmsTransform | None:
     """None where the profile is sRGB already, is damaged or is for another kind of pixel."""
     with suppress(OSError, ValueError, ImageCms.PyCMSError):
         source = ImageCms.ImageCmsProfile(io.BytesIO(profile))
-        if not (source.profile.profile_description or "").startswith("sRGB IEC61966"):
+        if not ImageCms.getProfileDescription(source).startswith("sRGB IEC61966"):
             return ImageCms.buildTransform(source, ImageCms.createProfile("sRGB"), mode, "RGB")
     return None
 
