@@ -151,6 +151,7 @@ def test_two_hundred_megapixels():
     assert photo.image.getpixel((0, 0)) == (90, 90, 90)
 
 
+@pytest.mark.filterwarnings("ignore::PIL.Image.DecompressionBombWarning")
 @pytest.mark.parametrize("side", [16_000, 60_000])
 def test_too_many_pixels_are_refused_from_the_header_alone(side):
     data = encoded(scene(), "PNG")
