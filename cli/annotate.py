@@ -1,5 +1,6 @@
 """`attrsearch annotate`: tags for every photo."""
 
+import sys
 from pathlib import Path
 
 import click
@@ -63,7 +64,7 @@ def annotate(
         click.echo(f"{note}.", err=True)
         if out is None:
             chunks = tag_table(result.photos) if format_ == "csv" else tag_lines(result.photos)
-            click.get_binary_stream("stdout").writelines(chunks)
+            sys.stdout.buffer.writelines(chunks)
             return
         written, existing = write_sidecars(searcher.library, result.photos, out)
         kept = f" {existing:,} were there already, and were left as they are." if existing else ""

@@ -7,6 +7,9 @@ from pathvalidate import sanitize_filename
 
 from ...store.library import Library
 
+LONGEST_PART = 240
+"""In bytes."""
+
 
 class Names:
     """Names photos from the deepest folder that holds all of a library's roots."""
@@ -27,7 +30,7 @@ class Names:
     def new_file(self, address: str) -> PurePosixPath:
         """A name that any system can create, that stays inside its folder, and that no earlier call gave."""
         parts = filter(None, as_unicode(self.relative(address)).split("/"))
-        first = path = PurePosixPath(*(sanitize_filename(part, "_").rstrip(". ") or "_" for part in parts))
+        first = path = PurePosixPath(*map(_safe, parts))
         copies = 1
         while str(path).casefold() in self._taken:
             copies += 1
@@ -39,6 +42,13 @@ class Names:
 def as_unicode(text: str) -> str:
     """With a stand-in for each byte of a file's name that is not UTF-8."""
     return text.encode("utf-8", "surrogateescape").decode("utf-8", "replace")
+
+
+def _safe(part: str) -> str:
+    """Shortened from the middle, so that a file keeps its extension and has room for a number."""
+    if len(encoded := part.encode()) > LONGEST_PART:
+        part = (encoded[: LONGEST_PART - 16] + encoded[-16:]).decode(errors="ignore")
+    return sanitize_filename(part, "_").rstrip(". ") or "_"
 
 
 def _parts(address: str) -> list[str]:

@@ -1,0 +1,100 @@
+import csv
+import io
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+from PIL import Image
+from sklearn.metrics import f1_score
+
+from attrsearch.cli.main import main
+from attrsearch.model.photos import read_keywords
+from attrsearch.search.exports.annotation import cross_validate, f_measures
+from support.libraries import build_library, photo, thing
+
+
+def test_the_f_measure_is_scikit_learns_by_example():
+    given, truth = np.random.default_rng(0).random((2, 50, 8)) < 0.3
+    assert f_measures(given, truth).mean() == pytest.approx(
+        f1_score(truth, given, average="samples", zero_division=0)
+    )
+
+
+def test_the_threshold_falls_between_right_and_wrong():
+    truth = np.eye(4, dtype=bool)[np.arange(40) % 4]
+    result = cross_validate(np.where(truth, 0.21, 0.09), truth)
+    assert (result.threshold, result.f_measure, result.photos) == (0.16, 1, 40)
+
+
+def test_the_f_measure_is_of_photos_that_did_not_choose_the_threshold():
+    """Only a threshold that the first photo chose could get it right."""
+    scores, truth = np.array([[0.11, 0.05]] + [[0.9, 0.05]] * 4), np.array([[True, False]] * 5)
+    result = cross_validate(scores, truth)
+    assert (result.threshold, result.f_measure) == (0.08, 0.8)
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    """Dogs are found only faintly, so the usual threshold misses them."""
+    monkeypatch.chdir(tmp_path)
+    photos = [photo(f"dogs/{n}.jpg", thing("dog", p=0.3), thing("cat", p=0.02)) for n in range(20)]
+    photos += [
+        photo("cat.jpg", thing("cat")),
+        photo("bus.jpg", thing("bus", "red"), tags=["R&D <trip>", "Bus"]),
+    ]
+    Path("photos/dogs").mkdir(parents=True)
+    for shade, each in enumerate(photos):
+        Image.new("L", (16, 16), 10 * shade).save(Path("photos", each.path))
+    build_library(tmp_path / "library", photos).close()
+    rows = [f"dogs/{n}.jpg;{'Dogs' if n else 'puppy'}" for n in range(20)]
+    Path("labels.csv").write_text("\n".join(["Photo;Object", *rows, "cat.jpg;cat"]))
+    runner = CliRunner(env={"ATTRSEARCH_LIBRARY": "library"})
+    return lambda *words: runner.invoke(main, ["annotate", *words], catch_exceptions=False)
+
+
+def tags_of(result):
+    return {
+        Path(line["photo"]).stem: list(line["tags"]) for line in map(json.loads, result.stdout.splitlines())
+    }
+
+
+def test_by_default_the_tags_are_what_the_library_has(run):
+    tags = tags_of(run("--format", "json"))
+    assert (tags["cat"], tags["bus"], tags["3"]) == (["cat"], ["bus"], [])
+
+
+def test_labels_choose_the_threshold(run):
+    result = run("dog", "cat", "--labels", "labels.csv", "--format", "json")
+    assert "labels of 21 photos (cross-validated F-measure 1.000)" in result.stderr
+    assert tags_of(result)["3"] == ["dog"]
+
+
+def test_keywords_choose_the_threshold_where_there_are_no_labels(run, tmp_path):
+    photos = [photo(f"{n}.jpg", thing("dog", p=0.3), tags=["Dogs", "holiday"]) for n in range(20)]
+    build_library(tmp_path / "tagged", photos).close()
+    result = run("--library", "tagged", "--format", "json")
+    assert "keywords of 20 photos" in result.stderr
+    assert tags_of(result)["3"] == ["dog"]
+
+
+def test_too_few_labels_are_refused(run):
+    result = run("cat", "--labels", "labels.csv")
+    assert (result.exit_code, "for 1 of" in result.stderr) == (1, True)
+
+
+def test_any_query_is_a_tag(run):
+    (row,) = csv.DictReader(io.StringIO(run("red bus", "blue bus").stdout))
+    assert (Path(row["photo"]).name, row["tag"]) == ("bus.jpg", "red bus")
+
+
+def test_sidecars_keep_the_keywords_and_replace_nothing(run):
+    before = {path: path.read_bytes() for path in Path("photos").rglob("*.jpg")}
+    Path("photos/cat.jpg.xmp").write_text("years of edits")
+    result = run("cat", "bus", "red bus", "--format", "xmp", "--out", "photos")
+    assert "Wrote 1 sidecars in photos. 1 were there already" in result.stderr
+    assert list(read_keywords(Path("photos/bus.jpg.xmp").read_bytes())) == ["R&D <trip>", "Bus", "red bus"]
+    assert Path("photos/cat.jpg.xmp").read_text() == "years of edits"
+    assert before == {path: path.read_bytes() for path in before}
+    assert run("--format", "xmp").exit_code == 2
