@@ -77,7 +77,7 @@ def _annotation(instance: Instance, picture: Picture) -> dict[str, Any]:
         "area": int(rle.area(outline)) if outline else round(box.area),
         "iscrowd": 0,
         "score": round(instance.score, 4),
-        "instance_id": instance.instance_id,
+        "source_id": instance.instance_id,  # FiftyOne refuses a key named instance_id.
         "attributes": {name: round(p, 4) for name, p in instance.attributes.items()},
     }
 
