@@ -55,7 +55,8 @@ export function followAddress(show) {
   const restore = () => announce({ scroll: history.state?.scroll ?? 0, stay: false, returning: true });
   addEventListener("addresschange", (event) => show(event.detail));
   addEventListener("popstate", restore);
-  addEventListener("scroll", debounced(rememberScroll, 150));
+  const rememberSoon = debounced((address) => address === location.href && rememberScroll(), 150);
+  addEventListener("scroll", () => rememberSoon(location.href));
   addEventListener("click", (event) => {
     const address = event.target.closest("a:not([download])")?.getAttribute("href");
     if (!address?.startsWith("/") || event.defaultPrevented || !isPlainClick(event)) return;

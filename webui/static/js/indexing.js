@@ -1,7 +1,7 @@
 // Adding a folder, and watching it being indexed.
 
 import { get, send } from "./api.js";
-import { h, redraw, setChildren } from "./dom.js";
+import { debounced, h, redraw, setChildren } from "./dom.js";
 import { button, icon, iconButton } from "./icons.js";
 import { ask, field, message, reporting } from "./notices.js";
 import { status } from "./status.js";
@@ -27,12 +27,22 @@ export function askForFolder() {
   const list = h("ul.folders", { "aria-label": "Folders inside" });
   const entry = (symbol, name, target) =>
     h("li", {}, h("button", { type: "button", onclick: () => browse(target) }, icon(symbol), h("span", {}, name)));
+  const show = ({ parent, folders }) =>
+    redraw(list, parent && entry("up", "Up one level", parent), folders.map((folder) => entry("folder", folder.name, folder.path)));
   const browse = reporting(async (target) => {
     const typed = input.value;
     const here = await get("/disk", { path: target });
-    if (input.value === typed) input.value = here.path;
-    redraw(list, here.parent && entry("up", "Up one level", here.parent), here.folders.map((folder) => entry("folder", folder.name, folder.path)));
+    if (input.value !== typed) return;
+    input.value = here.path;
+    show(here);
   });
+  const followTyping = async () => {
+    const typed = input.value;
+    // Half a path is no mistake yet.
+    const here = await get("/disk", { path: typed }).catch(() => null);
+    if (here && input.value === typed) show(here);
+  };
+  input.addEventListener("input", debounced(followTyping, 300));
   browse();
   ask({
     title: "Add a folder of photos",

@@ -8,10 +8,12 @@ const TOAST_MILLISECONDS = 7000;
 const toasts = h("div.toasts", { role: "status" });
 let dismissal;
 
+// All that is outside an open dialog is inert, so toasts go inside.
+const raiseToasts = () => ([...document.querySelectorAll("dialog[open]")].at(-1) ?? document.body).append(toasts);
+
 /** `action`, a {label, run}, adds a button. */
 export function toast(text, action) {
-  // All that is outside an open dialog is inert, so the toast goes inside.
-  ([...document.querySelectorAll("dialog[open]")].at(-1) ?? document.body).append(toasts);
+  raiseToasts();
   const act = () => {
     setChildren(toasts);
     action.run();
@@ -58,6 +60,7 @@ export function ask({ title, body, confirm, submit }) {
   return new Promise((resolve) => {
     dialog.addEventListener("close", () => {
       dialog.remove();
+      if (dialog.contains(toasts)) raiseToasts();
       resolve(dialog.returnValue === "submitted");
     });
   });

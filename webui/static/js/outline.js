@@ -67,7 +67,7 @@ export function outlineOf({ box: [left, top, width, height], mask }) {
 
 let spotlights = 0;
 
-/** A layer to lay over a photo: each of `shapes`, a {path, colour}, is outlined and the rest is dimmed. */
+/** A layer to lay over a photo: each of `shapes`, a {path, colour, faint}, is outlined and the rest is dimmed. */
 export function spotlight({ width, height }, shapes) {
   const id = `spotlight-${spotlights++}`;
   const holes = shapes.map(({ path }) => svg("path", { d: path }));
@@ -76,6 +76,6 @@ export function spotlight({ width, height }, shapes) {
     { class: "spotlight", viewBox: `0 0 ${width} ${height}`, "aria-hidden": true },
     svg("mask", { id }, svg("rect", { width, height, fill: "white" }), holes),
     shapes.length > 0 && svg("rect", { class: "dim", width, height, mask: `url(#${id})` }),
-    shapes.map(({ path, colour }) => svg("path", { class: "outline", d: path, style: { stroke: colour } })),
+    shapes.map(({ path, colour, faint }) => svg("path", { class: `outline${faint ? " faint" : ""}`, d: path, style: { stroke: colour } })),
   );
 }

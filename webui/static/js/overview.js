@@ -4,8 +4,10 @@ import { newSearch } from "./address.js";
 import { get, objectUrl } from "./api.js";
 import { facetLink } from "./chips.js";
 import { h } from "./dom.js";
-import { icon } from "./icons.js";
+import { button, icon } from "./icons.js";
 import { capitalised, number, typeName } from "./wording.js";
+
+const FEWEST_IN_A_ROW = 3;
 
 function card({ name, count, query, example }) {
   return h(
@@ -16,8 +18,22 @@ function card({ name, count, query, example }) {
   );
 }
 
-function shelf(title, kind, items) {
-  return items.length > 0 && h("section.shelf", {}, h("h2", {}, title), h(`div.${kind}`, {}, items));
+function shelf(title, links) {
+  return links.length > 0 && h("section.shelf", {}, h("h2", {}, title), h("div.facets", {}, links));
+}
+
+/** One row of cards, until all are asked for. */
+function objectShelf(facets) {
+  const cards = h("div.cards", {}, facets.map(card));
+  const showAll = (all) => {
+    cards.classList.toggle("all", all);
+    toggle.ariaExpanded = all;
+    toggle.textContent = all ? "Show fewer" : "Show all";
+  };
+  const toggle = button(null, "Show all", { "aria-expanded": false, onclick: () => showAll(!cards.matches(".all")) }, ".quiet");
+  cards.addEventListener("focusin", ({ target }) => target.offsetTop > cards.firstChild.offsetTop && showAll(true));
+  const head = h("header", {}, h("h2", {}, "In your photos"), facets.length > FEWEST_IN_A_ROW && toggle);
+  return facets.length > 0 && h("section.shelf", {}, head, cards);
 }
 
 export async function overview() {
@@ -30,12 +46,12 @@ export async function overview() {
     ...concepts.map(({ name }) => h("a.facet", { href: newSearch({ q: name }) }, icon("teach"), name)),
   ];
   return [
-    shelf("In your photos", "cards", ofType("object").map(card)),
+    objectShelf(ofType("object")),
     h(
       "div.shelves",
       {},
-      attributeTypes.map((type) => shelf(`${typeName(type)}s`, "facets", links(type))),
-      shelf("Saved", "facets", yours),
+      attributeTypes.map((type) => shelf(`${typeName(type)}s`, links(type))),
+      shelf("Saved", yours),
     ),
   ];
 }

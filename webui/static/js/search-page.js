@@ -135,6 +135,7 @@ export class SearchPage {
     redraw(this.#heading, shelves ?? [h("div.chips", {}, queryChips(state, groups)), correction, facetRows(groups)]);
     const matches = good ? counted(good, "match", "matches") : "No good match";
     this.#count.textContent = isSearch(state) ? matches : counted(total, "photo");
+    setChildren(this.#footer);
     this.#toolbar.hidden = !total && !isSearch(state);
     setChildren(this.#notice, !good && this.#emptiness(total));
     this.#drawTools();

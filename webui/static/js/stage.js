@@ -76,10 +76,14 @@ export class Stage {
   }
 
   /** Outlines the objects: in their group's colour if they matched, and else in white. */
-  highlight(objects, map) {
+  highlight(objects, chosen, map) {
     const shapes = objects
       .filter((object) => !object.whole_photo)
-      .map((object) => ({ path: outlineOf(object), colour: object.group === null ? "white" : groupColour(object.group) }));
+      .map((object) => ({
+        path: outlineOf(object),
+        colour: object.group === null ? "white" : groupColour(object.group),
+        faint: object.id !== chosen.id,
+      }));
     setChildren(this.#overlay, map && heatMap(map, this.#photo), spotlight(this.#photo, shapes));
   }
 

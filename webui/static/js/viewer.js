@@ -137,7 +137,7 @@ export class Viewer {
     const match = matches.get(object.id);
     const stillThere = this.#photo.objects.flatMap(({ id }) => matches.get(id) ?? []);
     const map = this.#attention.maps?.[this.#attention.shown];
-    this.#stage.highlight(match && !map ? stillThere : [match ?? object], map);
+    this.#stage.highlight(match && !map ? stillThere : [match ?? object], object, map);
     const onChange = () => {
       forgetResults();
       this.#handlers.onCorrection();

@@ -1,0 +1,47 @@
+"""Ways to read the browser page."""
+
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect
+
+
+def audit(page):
+    """Fails on any serious or critical finding of axe-core."""
+    expect(page.locator("[aria-busy=true]")).to_have_count(0)
+    violations = Axe().run(page).response["violations"]
+    serious = [each for each in violations if each["impact"] in ("serious", "critical")]
+    assert [(each["id"], [node["html"] for node in each["nodes"][:3]]) for each in serious] == []
+
+
+def search(page, query):
+    page.get_by_role("combobox").fill(query)
+    page.keyboard.press("Enter")
+
+
+def heading(page):
+    return page.get_by_role("heading", level=1)
+
+
+def button(scope, name):
+    return scope.get_by_role("button", name=name, exact=True)
+
+
+def link(scope, name):
+    return scope.get_by_role("link", name=name, exact=isinstance(name, str))
+
+
+def tiles(page):
+    return page.get_by_role("list", name="Results").get_by_role("listitem")
+
+
+def tile(page, file_name):
+    return tiles(page).filter(has=page.get_by_alt_text(file_name))
+
+
+def viewer(page):
+    return page.get_by_role("dialog", name="Photo", exact=True)
+
+
+def downloaded(page, control):
+    with page.expect_download() as download:
+        control.click()
+    return download.value.path()

@@ -1,0 +1,124 @@
+"""The first run, and indexing beside the server, with a real child process and a tiny model."""
+
+import os
+import re
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+from playwright.sync_api import expect
+
+from attrsearch.cli.main import main
+from attrsearch.store.library import Library
+from attrsearch.store.records import Progress
+from attrsearch.webui.server import listen
+from support.album import BIRD, PAINTS, draw
+from support.pages import audit, button, heading, link, search, tiles, viewer
+
+LOADING_MS = 120_000
+
+
+def test_the_first_run_asks_for_a_folder_indexes_it_and_lists_what_it_skipped(
+    page, serve, tmp_path, tiny_model
+):
+    holiday = tmp_path / "pictures" / "holiday"
+    holiday.mkdir(parents=True)
+    for colour in PAINTS:
+        draw((320, 240), [(colour, BIRD)]).save(holiday / f"{colour}.jpg")
+    (holiday / "broken.jpg").write_bytes(b"not a photo")
+    for file in holiday.iterdir():
+        os.utime(file, (0, 0))  # A new file would be waited for, in case it is still being copied.
+    with Library.open(tmp_path / "library") as library:
+        page.goto(serve(library, model=tiny_model, threads=1))
+        audit(page)
+        button(page, "Add a folder").click()
+        folder = page.get_by_role("textbox", name="Folder")
+        expect(folder).to_have_value(str(Path.home()))
+        folder.fill(str(tmp_path / "pictures"))
+        button(page, "holiday").click()
+        expect(folder).to_have_value(str(holiday))
+        audit(page)
+        button(page, "Index this folder").click()
+        expect(page.get_by_role("region", name="Indexing")).to_be_visible()
+        expect(heading(page)).to_have_text(f"{len(PAINTS)} photos", timeout=LOADING_MS)
+        expect(page.get_by_role("region", name="Indexing")).to_be_hidden(timeout=LOADING_MS)
+
+        tiles(page).first.get_by_role("link").click()
+        button(page, "Show where the model looked").click()
+        expect(viewer(page).get_by_role("img", name="Where the model looked")).to_be_visible(
+            timeout=LOADING_MS
+        )
+        button(page, "Attention 2").click()
+        expect(button(page, "Attention 2")).to_have_attribute("aria-pressed", "true")
+        page.keyboard.press("Escape")
+
+        draw((200, 200), [("red", BIRD)]).save(tmp_path / "new.png")
+        page.locator("input[type=file]").set_input_files(tmp_path / "new.png")
+        expect(page.get_by_role("group", name="Examples")).to_be_visible(timeout=LOADING_MS)
+
+        link(page, "Library").click()
+        expect(page.get_by_role("region", name="Skipped files")).to_contain_text("broken.jpg")
+        expect(page.get_by_role("region", name="Folders")).to_contain_text(f"{holiday}{len(PAINTS)} photos")
+
+
+def test_a_run_shows_its_passes_and_time_left_and_can_be_paused_while_search_works(page, album, site):
+    now = time.time()
+    with Library.open(album.folder) as indexer, indexer.writing():
+        indexer.jobs.report(Progress("quick", 400, 400, now - 90, now - 60, finished=True))
+        indexer.jobs.report(Progress("detail", 100, 400, now - 60, now))
+        page.goto(f"{site}?q=red+bird")
+        banner = page.get_by_role("region", name="Indexing")
+        expect(banner).to_contain_text(re.compile("Quick passDone.*Detail pass100 of 400 · 3 min left"))
+        expect(tiles(page).first).to_be_visible()
+        audit(page)
+        button(page, "Pause indexing").click()
+        expect(banner).to_contain_text("paused")
+        assert indexer.jobs.paused()
+        button(page, "Resume indexing").click()
+        expect(banner).to_contain_text("3 min left")
+        assert not indexer.jobs.paused()
+    expect(banner).to_be_hidden()
+
+
+def test_the_server_outlives_a_failed_run_and_the_page_says_why(page, album, album_folder, tmp_path):
+    (tmp_path / "no-model").mkdir()
+    command = [sys.executable, "-c", "from attrsearch.cli.main import main; main()", "serve", "--port", "0"]
+    options = [album_folder / "photos", "--library", album.folder, "--model", tmp_path / "no-model"]
+    with subprocess.Popen([*command, *options], stdout=subprocess.PIPE, text=True) as server:
+        try:
+            page.goto(re.search(r"http://127\.0\.0\.1:\d+/", server.stdout.readline())[0])
+            expect(page.get_by_role("alert")).to_contain_text(re.compile("Indexing stopped.*no-model"))
+            search(page, "red bird")
+            expect(heading(page)).to_have_text("6 matches")
+            page.close()
+            if sys.platform != "win32":
+                server.send_signal(signal.SIGINT)
+                assert server.wait(30) == 0
+        finally:
+            server.kill()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "cause"),
+    [
+        (["--host", "0.0.0.0"], 2, "ATTRSEARCH_PASSWORD"),
+        (["--allow-host", "photos.example"], 2, "ATTRSEARCH_PASSWORD"),
+        (["--password", "short"], 2, "8 characters"),
+        (["no-such-folder"], 1, "no-such-folder"),
+    ],
+)
+def test_serve_refuses_to_start_when_it_should(tmp_path, arguments, status, cause):
+    result = CliRunner().invoke(main, ["serve", "--port", "0", "--library", tmp_path, *arguments])
+    assert result.exit_code == status
+    assert cause in result.output
+
+
+def test_a_port_that_is_taken_is_explained(tmp_path):
+    with listen("127.0.0.1", 0) as taken:
+        result = CliRunner().invoke(main, ["serve", "--port", taken.getsockname()[1], "--library", tmp_path])
+    assert result.exit_code == 1
+    assert "--port" in result.output

@@ -1,0 +1,209 @@
+"""Finding photos in the browser."""
+
+import base64
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from support.album import BUSES, RED_BIRDS, YELLOW_BIRDS
+from support.libraries import add_photos, photo, thing
+from support.pages import audit, button, heading, link, search, tiles, viewer
+
+
+def test_from_the_home_page_to_outlined_matches_and_their_scores(page, site):
+    page.goto(site)
+    expect(link(page, f"Bus {BUSES}")).to_be_visible()
+    expect(link(page, f"wooden {RED_BIRDS}")).to_be_visible()
+    audit(page)
+    link(page, f"Bird {RED_BIRDS + YELLOW_BIRDS}").click()
+    expect(page.get_by_role("combobox")).to_have_value("bird")
+
+    search(page, "small red bird and wooden bench")
+    expect(heading(page)).to_have_text(f"{RED_BIRDS} matches")
+    first = tiles(page).first
+    expect(first.get_by_role("img")).to_have_attribute("alt", re.compile(r"robin-\d.jpg: red \w+ bird"))
+    for term in ("small", "red", "bird", "wooden", "bench"):
+        expect(first).to_contain_text(re.compile(rf"{term} \d+%"))
+    colours = first.locator(".outline").evaluate_all(
+        "paths => paths.map(path => getComputedStyle(path).stroke)"
+    )
+    assert len(colours) == len(set(colours)) == 2
+    line = page.get_by_role("heading", name="Weaker matches").bounding_box()["y"]
+    assert (
+        tiles(page).nth(RED_BIRDS - 1).bounding_box()["y"]
+        < line
+        < tiles(page).nth(RED_BIRDS).bounding_box()["y"]
+    )
+    audit(page)
+
+    button(page, "Cut-outs").click()
+    expect(first.locator(".cut-out")).to_have_count(2)
+    button(page, "Plain photos").click()
+    expect(first.locator(".cut-out, .outline")).to_have_count(0)
+    page.reload()
+    expect(button(page, "Plain photos")).to_have_attribute("aria-pressed", "true")
+
+
+def test_completion_facets_and_chips_edit_the_query(page, site):
+    page.goto(site)
+    box = page.get_by_role("combobox")
+    box.fill("small bir")
+    expect(page.get_by_role("option").first).to_contain_text("small bird")
+    page.keyboard.press("ArrowDown")
+    expect(box).to_have_attribute(
+        "aria-activedescendant", page.get_by_role("option").first.get_attribute("id")
+    )
+    audit(page)
+    page.keyboard.press("Enter")
+    expect(heading(page)).to_have_text(f"{RED_BIRDS + YELLOW_BIRDS} matches")
+    expect(box).to_have_attribute("aria-expanded", "false")
+
+    link(page, f"yellow {YELLOW_BIRDS}").click()
+    expect(tiles(page).first.get_by_role("img")).to_have_attribute("alt", re.compile("yellow"))
+    link(page, "Exclude yellow").click()
+    expect(box).to_have_value("small bird not yellow")
+    expect(tiles(page).first.get_by_role("img")).to_have_attribute("alt", re.compile("robin"))
+    link(page, "Remove small").click()
+    expect(box).to_have_value("bird not yellow")
+    page.go_back()
+    expect(box).to_have_value("small bird not yellow")
+
+
+def test_filters_by_folder_and_date(page, site, album_folder):
+    page.goto(f"{site}?q=bird")
+    button(page, "Filter").click()
+    page.get_by_label("Folder").select_option(label=f"{album_folder / 'photos' / 'garden'} ({RED_BIRDS})")
+    page.get_by_label("Taken on or after").fill("2022-05-01")
+    page.get_by_label("Taken before").fill("2024-05-01")
+    page.get_by_label("Order").select_option("newest")
+    audit(page)
+    button(page, "Apply").click()
+    expect(heading(page)).to_have_text("2 matches")
+    expect(tiles(page).first.get_by_role("img")).to_have_attribute("alt", re.compile("robin-3"))
+
+
+def test_the_grid_scrolls_on_with_few_tiles_and_back_returns_to_the_same_place(page, album, site):
+    add_photos(album, [photo(f"cat-{n}.jpg", thing("cat"), size=(300 + n % 7 * 50, 400)) for n in range(400)])
+    page.goto(f"{site}?q=cat")
+    page.wait_for_function("() => { scrollTo(0, 9000); return scrollY === 9000; }")
+    on_screen = (
+        "[...document.querySelectorAll('.tile')].filter(tile => tile.getBoundingClientRect().top > 80)"
+    )
+    page.wait_for_function(f"() => {on_screen}.length > 10")
+    assert tiles(page).count() < 60
+    first_seen = f"() => {on_screen}[0]?.querySelector('img').alt"
+    alt = page.evaluate(first_seen)
+
+    def expect_the_same_place():
+        page.wait_for_function(f"alt => scrollY === 9000 && ({first_seen})() === alt", arg=alt)
+
+    page.get_by_alt_text(alt, exact=True).click()
+    expect(viewer(page)).to_be_visible()
+    page.go_back()
+    expect(viewer(page)).to_be_hidden()
+    expect_the_same_place()
+    search(page, "bus")
+    expect(heading(page)).to_have_text(f"{BUSES} matches")
+    page.go_back()
+    expect_the_same_place()
+    page.reload()
+    expect_the_same_place()
+
+
+def test_rows_fill_the_width_and_keep_each_photos_shape(page, site):
+    page.goto(f"{site}?q=bus")
+    expect(tiles(page).first).to_be_visible()
+    boxes = page.locator(".picture").evaluate_all(
+        "all => all.map(one => one.getBoundingClientRect().toJSON())"
+    )
+    width = page.locator(".grid").bounding_box()
+    for top in sorted({box["top"] for box in boxes})[:3]:
+        row = [box for box in boxes if box["top"] == top]
+        assert row[-1]["right"] == pytest.approx(width["x"] + width["width"], abs=1)
+    shape = page.locator(".picture img").first.evaluate(
+        "img => img.decode().then(() => img.naturalWidth / img.naturalHeight)"
+    )
+    assert boxes[0]["width"] / boxes[0]["height"] == pytest.approx(shape, abs=0.01)
+
+
+@pytest.mark.parametrize("way", ["drop", "paste"])
+def test_a_picture_is_a_query(page, site, album_folder, way):
+    page.goto(site)
+    expect(tiles(page).first).to_be_visible()
+    page.evaluate(
+        """([way, encoded]) => {
+            const data = new DataTransfer();
+            data.items.add(new File([Uint8Array.from(atob(encoded), (c) => c.charCodeAt(0))], "finch.jpg"));
+            const event = way === "drop"
+                ? new DragEvent(way, {dataTransfer: data, bubbles: true})
+                : new ClipboardEvent(way, {clipboardData: data, bubbles: true});
+            document.body.dispatchEvent(event);
+        }""",
+        [way, base64.b64encode((album_folder / "photos/park/finch-1.jpg").read_bytes()).decode()],
+    )
+    expect(page.get_by_role("group", name="Examples")).to_be_visible()
+    expect(tiles(page).nth(YELLOW_BIRDS - 1).get_by_role("img")).to_have_attribute(
+        "alt", re.compile("yellow")
+    )
+
+
+def test_no_match_a_refused_query_and_a_lost_server_each_say_so(page, site, console):
+    page.goto(f"{site}?q=purple+giraffe")
+    expect(heading(page)).to_have_text("No good match")
+    search(page, "(" * 20 + "bird")
+    expect(page.get_by_role("alert")).to_contain_text("nested")
+    audit(page)
+    page.context.set_offline(True)
+    search(page, "bus")
+    expect(page.get_by_role("alert")).to_contain_text("does not answer")
+    page.context.set_offline(False)
+    button(page, "Try again").click()
+    expect(heading(page)).to_have_text(f"{BUSES} matches")
+    console[:] = [line for line in console if not line.startswith("Failed to load resource")]
+
+
+def test_all_of_it_works_by_keyboard(page, site):
+    page.goto(site)
+    expect(tiles(page).first).to_be_visible()
+    page.keyboard.press("/")
+    page.keyboard.type("bus")
+    page.keyboard.press("Enter")
+    expect(heading(page)).to_have_text(f"{BUSES} matches")
+    for _ in range(30):
+        page.keyboard.press("Tab")
+        if page.evaluate("document.activeElement.matches('.picture')"):
+            break
+    page.keyboard.press("ArrowRight")
+    expect(tiles(page).nth(1).get_by_role("link")).to_be_focused()
+    page.keyboard.press("Enter")
+    expect(viewer(page)).to_be_visible()
+    page.keyboard.press("ArrowRight")
+    page.keyboard.press("Escape")
+    third = tiles(page).nth(2).get_by_role("link")
+    expect(third).to_be_focused()
+    page.keyboard.press("x")
+    expect(page.get_by_text("1 selected")).to_be_visible()
+    page.keyboard.press("ArrowDown")
+    assert page.locator(":focus").bounding_box()["y"] > third.bounding_box()["y"]
+
+
+def test_it_fits_a_phone_in_the_dark_theme(new_page, site):
+    page = new_page(
+        viewport={"width": 360, "height": 740}, has_touch=True, is_mobile=True, color_scheme="dark"
+    )
+    for path in ("", "library", "?q=small+red+bird+and+white+wooden+bench"):
+        page.goto(site + path)
+        expect(page.locator(".tile, .panel").first).to_be_visible()
+        assert page.evaluate("document.documentElement.scrollWidth") == 360
+        audit(page)
+    background = page.locator("body")
+    expect(background).to_have_css("background-color", "rgb(18, 19, 22)")
+    tiles(page).first.get_by_role("link").tap()
+    viewer(page).locator(".targets path").last.tap()
+    expect(viewer(page).get_by_role("heading", level=2)).to_have_text("Bench")
+    audit(page)
+    button(page, "Back to the results").tap()
+    button(page, "Switch between light and dark").tap()
+    page.reload()
+    expect(background).to_have_css("background-color", "rgb(255, 255, 255)")
