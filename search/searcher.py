@@ -2,36 +2,28 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cached_property, partial
 from pathlib import Path
-from typing import Any, Self, get_args
+from typing import Any, Self
 
 import numpy as np
 
-from ..model.checkpoint import Checkpoint
 from ..model.vocabulary import Vocabulary
 from ..store.library import Library
-from ..store.snapshot import Snapshot
-from . import filters, overview
 from .errors import QueryError
 from .facets import with_facets
 from .hits import hit, hits_of, photo_object
 from .language.chips import groups_of
 from .language.completion import complete
-from .language.editing import with_examples
 from .language.grammar import MAX_CHARACTERS
-from .language.lexicon import Lexicon
 from .language.parser import parse
-from .language.plan import Kind, Node, Plan, Term
+from .language.plan import Plan
 from .language.typos import did_you_mean
 from .language.writing import write
-from .ranking.evidence import Evidence
 from .ranking.objects import Fusion
-from .ranking.order import Ranking, Sort, Unit
-from .ranking.phrases import Phrases
-from .ranking.scorers import Scorer
+from .ranking.order import Sort, Unit
 from .results import Completion, Facet, Hit, Results
 from .teaching import Detectors, Examples, concept_names
+from .view import View
 
 HITS_PER_READ = 500
 
@@ -42,7 +34,7 @@ class Searcher:
     def __init__(self, library: Library) -> None:
         self.library = library
         self._detectors = Detectors(library)
-        self._view: _View | None = None
+        self._view: View | None = None
 
     @classmethod
     def open(cls, folder: Path | str | None = None, database: str | None = None) -> Self:
@@ -162,11 +154,11 @@ class Searcher:
         objects, vocabulary = self.library.objects.of_photos([photo_id]).get(photo_id, []), self.vocabulary
         return hit(photo, [photo_object(each, vocabulary, asked=[], most=None) for each in objects])
 
-    def _current(self) -> "_View":
+    def _current(self) -> View:
         snapshot, concepts, view = self.library.snapshot(), concept_names(self.library), self._view
         if view is None or view.snapshot is not snapshot or view.concepts != concepts:
             same_model = view is not None and view.snapshot.generation == snapshot.generation
-            view = self._view = _View(
+            view = self._view = View(
                 self.library,
                 self._detectors,
                 snapshot,
@@ -174,64 +166,3 @@ class Searcher:
                 view.phrases if view and same_model else None,
             )
         return view
-
-
-class _View:
-    """A snapshot with its words, and whatever is worth keeping until the library changes."""
-
-    def __init__(
-        self,
-        library: Library,
-        detectors: Detectors,
-        snapshot: Snapshot,
-        concepts: list[str],
-        phrases: Phrases | None,
-    ) -> None:
-        if phrases is None and snapshot.generation is not None:
-            phrases = Phrases(Checkpoint.open(library.generations.folder(snapshot.generation)))
-        self.library, self.snapshot, self.concepts, self.phrases = library, snapshot, concepts, phrases
-        self.detectors = detectors
-        self.lexicon = Lexicon(
-            phrases.vocabulary if phrases else Vocabulary.default(), concepts, snapshot.tags()
-        )
-
-    def ranking(
-        self, root: Node | None, examples: Examples | None, by: Unit, sort: Sort, fusion: Fusion
-    ) -> Ranking | None:
-        """None if there is nothing to rank."""
-        for value, choices in ((by, Unit), (sort, Sort), (fusion, Fusion)):
-            if value not in get_args(choices):
-                raise QueryError(f'"{value}" is none of: {", ".join(get_args(choices))}.')
-        if self.phrases is None or not self.snapshot.photo_count:
-            return None
-        checkpoint = self.phrases.checkpoint
-
-        def taught(term: Term) -> Scorer:
-            if term.kind is Kind.EXAMPLES and examples is not None:
-                return self.detectors.of_examples(self.snapshot, checkpoint, examples)
-            return self.detectors.of_concept(self.snapshot, checkpoint, term.name)
-
-        evidence = Evidence(
-            self.snapshot, self.phrases, taught, partial(filters.passing, self.library, self.snapshot)
-        )
-        return Ranking(evidence, with_examples(root) if examples else root, fusion, by, sort)
-
-    @cached_property
-    def overview(self) -> list[Facet]:
-        facets = (
-            overview.facet_of(thing, ranking, self.lexicon)
-            for thing in (overview.common_things(self.snapshot, self.lexicon) if self.phrases else ())
-            if (ranking := self.ranking(thing, None, "photo", "relevance", "product"))
-        )
-        types = list(overview.MOST)
-        return sorted(filter(None, facets), key=lambda facet: (types.index(facet.type), -facet.count))
-
-    def commonness(self, term: Term) -> float:
-        """How many objects go by a noun. Attributes rank as a noun that the library has a few of."""
-        if term.kind is not Kind.NOUN:
-            return 3
-        return sum(self._objects_by_name.get(name, 0) for name in self.lexicon.vocabulary.narrower(term.name))
-
-    @cached_property
-    def _objects_by_name(self) -> dict[str, int]:
-        return dict(zip(self.snapshot.names, np.bincount(self.snapshot.name_of).tolist(), strict=False))

@@ -22,6 +22,7 @@ class Lexicon:
         self.vocabulary = vocabulary
         self.concepts = {normalise(name): name for name in concepts}
         self.tags = {normalise(tag): tag for tag in tags}
+        self._unsuited: dict[str, frozenset[str]] = {}
 
     def token(self, words: str) -> Token | None:
         """What some normalised words are as one entry, if they are one."""
@@ -75,6 +76,15 @@ class Lexicon:
         if isinstance(node, Term) and node.kind is Kind.ATTRIBUTE:
             return self.vocabulary.attribute(node.name)
         return None
+
+    def unsuited_nouns(self, attribute: str) -> frozenset[str]:
+        """Those that the attribute makes no sense for."""
+        if attribute not in self._unsuited:
+            names = (noun.name for noun in self.vocabulary.nouns)
+            self._unsuited[attribute] = frozenset(
+                n for n in names if not self.vocabulary.applies(attribute, n)
+            )
+        return self._unsuited[attribute]
 
     def kinds_of(self, nouns: Iterable[Node]) -> set[NounKind]:
         """What these nouns are, looking through a broad term to its narrower ones."""

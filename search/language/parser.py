@@ -29,6 +29,7 @@ _NEGATIONS = (Role.NOT, Role.MINUS, Role.WITHOUT)
 _HEADS = (Role.NOUN, Role.ANYTHING, Role.PHOTO)
 _BELONGINGS = {NounKind.WORN, NounKind.PART}
 _CLOTHES = "clothing"
+_PERSON = "person"
 
 
 def parse(query: str, lexicon: Lexicon) -> Plan:
@@ -76,6 +77,11 @@ def _split_off_filters(tokens: list[Token]) -> tuple[list[Token], list[Node]]:
         filters.append(Not(token.value) if negated else token.value)
         del rest[start:]
     return rest, filters
+
+
+def _conjuncts(trait: Node) -> tuple[Node, ...]:
+    tidied = tidy(trait)
+    return tidied.parts if isinstance(tidied, And) else (tidied,) if tidied else ()
 
 
 @dataclass(frozen=True)
@@ -168,7 +174,7 @@ class _Parser:
             rules.append(lambda: self.relations(nouns, traits))
         while more := next(filter(None, map(self.attempt, rules)), None):
             traits.extend(more)
-        return Thing(nouns, tuple(traits), count) if nouns or traits else None
+        return Thing(nouns, self.dressed(nouns, traits), count) if nouns or traits else None
 
     def skips_of(self) -> bool:
         """In "close-up of a red bird" and "view of a red bird", all of it describes the bird."""
@@ -266,13 +272,13 @@ class _Parser:
         thing = self.attempt(lambda: self.thing(related=True)) or self.attempt(self.bracketed_thing)
         if thing is None or thing.nouns:
             return thing and Related(word, thing)
-        leaves = [node for node in walk(thing) if isinstance(node, Term)]
-        is_colour = leaves and all(map(self.lexicon.swatch_of, leaves))
         named = self.tokens[self.at - 1].role in (Role.ANYTHING, Role.CLOSE)
         if self.is_of_photo(thing.traits) and not named and thing.count is None:
             return And(thing.traits)  # "dog at night"
-        clothes = self.lexicon.noun(_CLOTHES)
-        if clothes and is_colour and not named and word in ("in", "wearing", "dressed in"):
+        is_worn = (
+            not named and word in ("in", "wearing", "dressed in") and all(map(self.is_colour, thing.traits))
+        )
+        if is_worn and (clothes := self.lexicon.noun(_CLOTHES)):
             return Related(word, Thing((clothes,), thing.traits))  # "woman in red"
         return Related(word, thing)
 
@@ -295,6 +301,23 @@ class _Parser:
     def further_belonging(self, word: str) -> Node | None:
         other = self.take(Role.AND, Role.COMMA) and self.relative(word)
         return other if isinstance(other, Related) and self.is_belonging(other.thing) else None
+
+    def dressed(self, nouns: tuple[Term, ...], traits: list[Node]) -> tuple[Node, ...]:
+        """A person's colour is that of their clothes. Nothing here guesses at skin."""
+        clothes = self.lexicon.noun(_CLOTHES)
+        if not (
+            clothes and nouns and all(_PERSON in self.lexicon.vocabulary.broader(noun.name) for noun in nouns)
+        ):
+            return tuple(traits)
+        traits = [trait for whole in traits for trait in _conjuncts(whole)]
+        worn = Related("in", Thing((clothes,), tuple(filter(self.is_colour, traits))))
+        return (
+            *(trait for trait in traits if not self.is_colour(trait)),
+            *([worn] if worn.thing.traits else []),
+        )
+
+    def is_colour(self, trait: Node) -> bool:
+        return all(self.lexicon.swatch_of(node) for node in walk(trait) if not children(node))
 
     def is_of_photo(self, traits: Sequence[Node]) -> bool:
         leaves = [node for node in walk(And(tuple(traits))) if not children(node)]

@@ -5,7 +5,6 @@ from functools import cache
 
 import numpy as np
 
-from ...model.objects import WHOLE_PHOTO
 from ...model.vocabulary import Kind as NounKind
 from ...store.snapshot import Snapshot
 from ..language.plan import And, Filter, Kind, Node, Or, Related, Term, Thing, wanted
@@ -24,12 +23,18 @@ class Evidence:
         phrases: Phrases,
         taught: Callable[[Term], Scorer],
         passing: Callable[[Filter], Flags],
+        corrected: Flags,
     ) -> None:
-        """`taught` gives the scorer of a concept or of the examples, and `passing` a filter's photos."""
+        """`taught` gives the scorer of a concept or of the examples, and `passing` a filter's photos.
+
+        `corrected` marks the photos in which a user rejected or renamed an object.
+        """
         self.snapshot = snapshot
         self.vocabulary = phrases.vocabulary
         self.passing = cache(passing)
+        self.corrected = corrected
         self._phrases = phrases
+        self._is_of_photo = phrases.lexicon.is_of_photo
         self._taught = taught
         self._scorers: dict[object, Scorer] = {}
         self._candidates: dict[Scorer, Rows | None] = {}
@@ -94,20 +99,10 @@ class Evidence:
             self.vocabulary.applies(term.name, noun.name) for noun in nouns
         ):
             return PhotoAttributeScorer(snapshot, index)
-        return AttributeScorer(snapshot, index, None if nouns else self._unsuited_names(index))
-
-    def _unsuited_names(self, attribute: int) -> Flags | None:
-        """Which of the snapshot's names of objects the attribute makes no sense for."""
-        applies_to = self.vocabulary.attributes[attribute].applies_to
-        if not applies_to:
-            return None
-        suited = {name for noun in applies_to for name in self.vocabulary.narrower(noun)}
-        unsuited = {noun.name for noun in self.vocabulary.nouns} - suited
-        return np.array([name in unsuited for name in self.snapshot.names], bool)
-
-    def _is_of_photo(self, term: Term) -> bool:
-        attribute = self.vocabulary.attribute(term.name) if term.kind is Kind.ATTRIBUTE else None
-        return attribute is not None and WHOLE_PHOTO in attribute.applies_to
+        if nouns:
+            return AttributeScorer(snapshot, index, None)
+        unsuited = self._phrases.lexicon.unsuited_nouns(term.name)
+        return AttributeScorer(snapshot, index, np.array([name in unsuited for name in snapshot.names], bool))
 
     def _narrows(self, trait: Node) -> bool:
         match trait:

@@ -76,7 +76,8 @@ class Scope:
             parts = tuple((node, self._trait(candidates, node, thing.nouns)) for node in nodes)
             log_p = self.fuse([(node, _weighted(node, values)) for node, values in parts])
             if self.evidence.has_outline(thing):
-                log_p = log_p + candidates.is_whole * np.float32(log(formula.STAND_IN))
+                log_p = log_p.copy()
+                log_p[candidates.firsts] += self._stand_in(candidates, parts[0][1] if thing.nouns else None)
             self._matches[thing] = Matches(candidates, log_p, parts)
         return self._matches[thing]
 
@@ -136,6 +137,14 @@ class Scope:
             with np.errstate(invalid="ignore"):
                 log_p += np.nan_to_num(self.by_photo(related.thing) - best)[candidates.owners]
         return Partners(rows, log_p)
+
+    def _stand_in(self, candidates: Candidates, nouns: LogP | None) -> LogP:
+        """The whole photo speaks only for an object that was missed: a red wall makes no bird red."""
+        worth = np.where(self.evidence.corrected[self.photos], formula.NEGLIGIBLE, formula.STAND_IN)
+        log_worth = np.log(worth, dtype=np.float32)
+        if nouns is None:
+            return log_worth
+        return log_worth + complement(candidates.best(np.where(candidates.is_whole, NEVER, nouns)))
 
     def _contact(self, related: Related) -> Contact:
         vocabulary = self.evidence.vocabulary

@@ -22,7 +22,7 @@ class Phrases:
         self.checkpoint = checkpoint
         self.vocabulary = checkpoint.vocabulary
         self.words = checkpoint.word_vectors()
-        self._lexicon = Lexicon(self.vocabulary)
+        self.lexicon = Lexicon(self.vocabulary)
         self._encode: Encode | None = None
         self._encoding = threading.Lock()
         self._encoded = lru_cache(REMEMBERED_PHRASES)(self._encode_one)
@@ -34,8 +34,8 @@ class Phrases:
 
     def of_text(self, text: str, nouns: tuple[Term, ...] = ()) -> Vector:
         """Free text, as said of one of these nouns. The "kitchen" of "kitchen table" needs no network."""
-        known = [self._lexicon.noun(word) for word in text.split()]
-        if noun := self._lexicon.noun(text):
+        known = [self.lexicon.noun(word) for word in text.split()]
+        if noun := self.lexicon.noun(text):
             known = [noun]
         if all(known):
             return unit(np.sum([self.of_word(word) for word in (*filter(None, known), *nouns)], axis=0))

@@ -60,7 +60,7 @@ MEANINGS = {
     "[rusty]": ["rusty", "rusty things", "something rusty"],
     "man[in shirt[blue]]": ["man in a blue shirt", "men in blue shirts"],
     "woman[with umbrella[red]]": ["woman with a red umbrella"],
-    "woman[in clothing[red]]": ["woman in red"],
+    "woman[in clothing[red]]": ["woman in red", "red woman"],
     "man[in shirt[blue], in hat[black]]": ["man in a blue shirt and black hat"],
     "(man[in shirt[red]] | woman[in dress[blue]])": ["man in a red shirt or woman in a blue dress"],
     "man[!with hat[]]": ["man without a hat"],

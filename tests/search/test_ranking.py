@@ -7,7 +7,7 @@ from attrsearch.model.masks import Mask
 from attrsearch.model.objects import Origin
 from attrsearch.search.errors import QueryError
 from attrsearch.search.ranking import formula
-from attrsearch.store.records import CorrectionKind
+from attrsearch.search.teaching import correct_attribute, reject_object
 from support.staging import prop, scene
 
 LEFT, RIGHT = (0, 40, 50, 110), (110, 40, 50, 110)
@@ -57,6 +57,14 @@ def test_a_missed_object_never_scores_zero_and_the_whole_photo_can_stand_in(stag
     assert stated.score == pytest.approx(0.9 * formula.STAND_IN, rel=0.03)
     assert stated.objects[0].origin is Origin.PHOTO
     assert (missed.good, missed.score > 0) == (False, True)
+
+
+def test_the_whole_photo_does_not_speak_for_an_object_that_was_found_or_rejected(staged):
+    searcher = staged(a=scene([prop("bird", "yellow")], whole="red", nouns={"bird": 0.9}))
+    assert found(searcher, "red bird") == []
+
+    reject_object(searcher.library, searcher.search("bird").hits[0].objects[0].id)
+    assert found(searcher, "bird") == []
 
 
 def test_the_whole_photo_supports_an_object(staged):
@@ -255,9 +263,7 @@ def test_free_text_in_known_words_is_composed_from_stored_vectors(staged):
 def test_corrections_and_new_photos_count_in_the_next_search(staged):
     searcher = staged(first=scene([prop("car", {"red": 0.9})]))
     car = searcher.search("red car").hits[0].objects[0]
-    searcher.library.corrections.add(
-        searcher.library.objects.anchors([car.id])[car.id], CorrectionKind.LACKS, "red"
-    )
+    correct_attribute(searcher.library, car.id, "red", present=False)
     assert found(searcher, "red car") == []
 
     staged(second=scene([prop("car", {"red": 0.8})]))
