@@ -25,6 +25,7 @@ MAX_PROBLEMS_SHOWN = 50
 _SEPARATORS = "\t,;|"
 # The start of a formula, which a spreadsheet would run, or of a comment. A leading apostrophe keeps it text.
 _FORMULA = re.compile(r"'*(?:[=+\-@\t\r]|# )")
+_TOPIC_FORM = 'an id without spaces, a tab and a query. Other layouts need the headings "id" and "query".'
 _QUOTED = re.compile(r'"(?:[^"]|"")*"')
 
 
@@ -120,7 +121,7 @@ def read_topics(path: Path) -> dict[str, str]:
     topics, problems = {}, []
     for row in rows:
         if len(row["id"].split()) != 1 or not row["query"]:
-            problems.append(f"{row.where}: expected an id without spaces, a tab and a query.")
+            problems.append(f"{row.where}: expected {_TOPIC_FORM}")
         elif row["id"] in topics:
             problems.append(f'{row.where}: the id "{row["id"]}" is used twice.')
         topics[row["id"]] = " ".join(row["query"].split())
@@ -132,15 +133,18 @@ def read_topics(path: Path) -> dict[str, str]:
 def _plain_topics(path: Path, text: str, start: int) -> list[Row]:
     """Not read as CSV, because quotes and commas mean something in a query that was typed by hand."""
     separator = r"\t" if "\t" in text else r"[,;|]| {2,}"
-    rows = []
+    rows, has_begun = [], False
     for number, line in enumerate(io.StringIO(text, newline=None), 1):
-        is_empty = not line.strip(_SEPARATORS + ' \xa0\n"')
-        if number > start and not is_empty and not line.lstrip().startswith(("#", "sep=")):
+        if not line.strip(_SEPARATORS + ' \xa0\n"'):
+            if not has_begun:
+                rows.clear()  # What stood above this empty row was a title.
+        elif number > start and not line.lstrip().startswith(("#", "sep=")):
             name, *rest = re.split(separator, line.strip(), maxsplit=1)
             query = "".join(rest).strip(_SEPARATORS + " ")
             # A spreadsheet quotes every cell, or only those that need it.
             if _QUOTED.fullmatch(query) and (name.startswith('"') or re.search('[",;]', query[1:-1])):
                 query = query[1:-1].replace('""', '"')
+            has_begun |= bool(query)
             query = "" if "\t" in query else _plain(query.strip())
             rows.append(Row(f"{path}, row {number}", {"id": name.strip(' \xa0"'), "query": query}))
     return rows

@@ -15,6 +15,8 @@ from ..tables import BadFile
 YES = frozenset({"yes", "y", "true", "1", "1.0", "positive", "present"})
 NO = frozenset({"no", "n", "false", "0", "0.0", "-1", "negative", "absent"})
 
+_CONTROL = re.compile(r"[\x00-\x08\x0e-\x1f\x7f\ud800-\udfff]")
+
 
 def parse_json(path: Path, text: str) -> Any:
     try:
@@ -39,7 +41,7 @@ def identifier(value: object) -> str:
 
 
 def word(value: object, what: str) -> str:
-    if not isinstance(value, str) or not any(map(str.isalnum, value)):
+    if not isinstance(value, str) or not any(map(str.isalnum, value)) or _CONTROL.search(value):
         raise ValueError(f"{what} should be a word, not {reprlib.repr(value)}.")
     return " ".join(unicodedata.normalize("NFC", value).split())
 
@@ -58,7 +60,7 @@ def answer(value: object) -> bool | None:
 
 def number(value: Any) -> float:
     if isinstance(value, str):
-        value = "".join(value.split())
+        value = "".join(unicodedata.normalize("NFKC", value).split())
         if re.fullmatch(r"[1-9]\d?,\d{3}", value):
             raise ValueError(f'"{value}" could be thousands or a fraction. Write it without a comma.')
     try:

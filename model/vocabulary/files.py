@@ -92,8 +92,8 @@ def _noun(row: Row) -> Noun:
 
 
 def _name(row: Row) -> str:
-    if not normalise(row["name"]):
-        raise ValueError("the name is missing.")
+    if not any(map(str.isalnum, row["name"])):
+        raise ValueError("the name is missing, or has no letter or digit.")
     return tidy(row["name"])
 
 

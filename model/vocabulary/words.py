@@ -20,7 +20,7 @@ def tidy(word: str) -> str:
 def normalise(word: str) -> str:
     """The form in which words are compared: "T-Shirt", "t_shirt" and " t  shirt" are one word."""
     plain = _HYPHEN.sub(" ", unicodedata.normalize("NFKC", word)).replace("\u2019", "'")
-    return " ".join(plain.casefold().split())
+    return " ".join(plain.casefold().split()).rstrip(". ")
 
 
 @dataclass(frozen=True)

@@ -185,6 +185,7 @@ def test_bad_rows_can_be_left_out(read):
         ({"red": 0}, "neither a list"),
         ([], "no object"),
         ([vaw(), vaw(instance_bbox=None)], 'row 2: "instance_bbox" is missing'),
+        ([vaw(object_name="cup\0")], "should be a word"),
         ([vaw(positive_attributes="red")], "should be a list"),
         (coco({"category_id": 6}), 'annotation 1: the id 6 is not among the "categories"'),
         (coco({}, size=(80, 100)), "upright it is 100 x 80"),

@@ -85,6 +85,7 @@ def test_written_text_is_no_formula_and_comes_back(rows):
         't1\t"small, red bird"\nt2\t"""fire truck"" -red"\n'.encode("utf-16"),
         '"t1","small, red bird"\n"t2","""fire truck"" -red"\n',
         't1;small, red bird\nt2;"fire truck" -red\n',
+        'My topics\t\n\t\nt1\tsmall, red bird\nt2\t"fire truck" -red\n',
         'My topics\nID\tQuery\nt1\tsmall, red bird\nt2\t"fire truck" -red\n',
         'query\tnotes\tid\nsmall, red bird\t\tt1\n"""fire truck"" -red"\thard\tt2\n',
     ],

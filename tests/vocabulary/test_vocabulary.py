@@ -80,7 +80,7 @@ def test_nothing_guesses_race_religion_health_or_sexuality(vocabulary):
 
 
 @pytest.mark.parametrize(
-    ("word", "name"), [("TEE", "t-shirt"), ("t_shirt", "t-shirt"), (" couch ", "sofa"), ("people", "person")]
+    ("word", "name"), [("TEE", "t-shirt"), ("t_shirt", "t-shirt"), (" couch. ", "sofa"), ("people", "person")]
 )
 def test_any_spelling_finds_its_noun(vocabulary, word, name):
     assert vocabulary.noun(word).name == name
