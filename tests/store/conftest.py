@@ -1,0 +1,1 @@
+from support.libraries import database_url, library  # noqa: F401

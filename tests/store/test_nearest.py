@@ -1,0 +1,77 @@
+import faiss
+import numpy as np
+import pytest
+
+from attrsearch.store.codecs import Scores
+from attrsearch.store.derived import merging
+from attrsearch.store.library import Library
+from support.records import ATTRIBUTES, record, store
+
+SIZES = {"vectors": 260, "embeddings": 8}
+EACH = 100
+
+
+@pytest.fixture(scope="module")
+def snapshot(tmp_path_factory):
+    """An indexed segment with some dead rows, then a small one."""
+    random = np.random.default_rng(0)
+    centres = {space: random.normal(size=(40, size)) + 1 for space, size in SIZES.items()}
+
+    def photo(number):
+        spaces = [
+            at[random.integers(40, size=EACH)] + random.normal(size=(EACH, at.shape[1]))
+            for at in centres.values()
+        ]
+        scores = Scores.encode(np.ones((EACH, len(ATTRIBUTES))), *spaces)
+        return record(str(number), *[("dog", (0, 0, 9, 9))] * (EACH - 1), scores=scores)
+
+    with Library.open(tmp_path_factory.mktemp("library")) as library:
+        library.generations.begin("wide", ATTRIBUTES, *SIZES.values(), {})
+        count = merging.INDEXED_FROM // EACH + 40
+        store(library, *map(photo, range(count)))
+        library.tidy()
+        store(library, *map(photo, range(10)))
+        snapshot = library.snapshot()
+    assert [sorted(segment.shortlists) for segment in snapshot.segments] == [["embedding", "vector"], []]
+    return snapshot
+
+
+def recall(snapshot, space, k, among=None):
+    vectors = getattr(snapshot, space)
+    allowed = np.flatnonzero(snapshot.live if among is None else snapshot.live & among)
+    exact = vectors.at(allowed)
+    found = []
+    for query in np.random.default_rng(1).normal(size=(8, SIZES[space])):  # Far from the data, as text is.
+        rows, similarities = vectors.nearest(query, k, among)
+        assert len(rows) == len(set(rows) & set(allowed)) == min(k, len(allowed))
+        assert np.allclose(similarities, vectors.at(rows) @ query, atol=1e-4)
+        assert (np.diff(similarities) <= 0).all()
+        found.append(np.isin(allowed[np.argsort(-exact @ query)[:k]], rows).mean())
+    return np.mean(found)
+
+
+@pytest.mark.parametrize("space", SIZES)
+@pytest.mark.parametrize("k", [1, 100, 3000])
+def test_the_nearest_live_rows_are_found(snapshot, space, k):
+    assert recall(snapshot, space, k) >= 0.98
+
+
+@pytest.mark.parametrize("every", [2, 50, 1000])
+def test_a_filter_is_kept_to_however_little_it_leaves(snapshot, every):
+    assert recall(snapshot, "vectors", 50, np.arange(snapshot.object_count) % every == 0) >= 0.98
+
+
+def test_a_filter_that_shuts_out_everything_near_still_gives_the_best_of_the_rest(snapshot):
+    query = snapshot.vectors.at([5000])[0]
+    similarities = snapshot.vectors.similarities(query)
+    among = snapshot.live & (similarities < np.median(similarities))
+    assert np.allclose(snapshot.vectors.nearest(query, 10, among)[1], np.sort(similarities[among])[::-1][:10])
+
+
+@pytest.mark.cuda
+def test_the_gpu_finds_the_same_rows(snapshot):
+    if not faiss.get_num_gpus():
+        pytest.skip("this FAISS has no GPU support")
+    assert recall(snapshot, "vectors", 50) >= 0.98
+    assert snapshot.segments[0].shortlists["vector"]._on_gpu is not None
+    assert recall(snapshot, "vectors", 200) >= 0.98  # A longer shortlist than the GPU can give.

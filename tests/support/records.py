@@ -1,0 +1,110 @@
+"""Seeded records for testing the store by itself, with a model of a few attributes and no files."""
+
+import zlib
+from datetime import datetime, timedelta
+
+import numpy as np
+
+from attrsearch.store.codecs import Scores
+from attrsearch.store.records import File, ObjectRecord, PhotoRecord, Stage
+
+ATTRIBUTES = ("red", "blue", "small", "wooden", "wet")
+NOUNS = ("bird", "bus", "cup", "dog", "shirt")
+VECTOR_SIZE, EMBEDDING_SIZE = 24, 8
+FRAME = (0.0, 0.0, 640.0, 480.0)
+
+
+def begin(library, identity="first", attributes=ATTRIBUTES, vector_size=VECTOR_SIZE):
+    files = {"model.json": identity.encode()}
+    return library.generations.begin(identity, attributes, vector_size, EMBEDDING_SIZE, files)
+
+
+def random_scores(count, seed, attributes=None):
+    random = np.random.default_rng(seed)
+    vectors = [random.normal(size=(count, size)) for size in (VECTOR_SIZE, EMBEDDING_SIZE)]
+    return Scores.encode(random.uniform(0.05, 0.95, (count, attributes or len(ATTRIBUTES))), *vectors)
+
+
+def record(name, *things, version=0, **more):
+    """A photo whose hash is `name`. Each thing is a noun and a box; with none given, some are made up."""
+    seed = zlib.crc32(f"{name} {version}".encode())
+    random = np.random.default_rng(seed)
+    things = things or [
+        (NOUNS[random.integers(len(NOUNS))], (100.0 * n, float(random.integers(200)), 90.0, 120.0))
+        for n in range(random.integers(1, 6))
+    ]
+    objects = [ObjectRecord("photo", "photo", FRAME, FRAME, None, {noun: 0.25 for noun, _ in things})]
+    objects += [
+        ObjectRecord(noun, "detector", box, FRAME, b"mask", {"pet": 0.125, noun: 0.5}, None, random.bytes(32))
+        for noun, box in things
+    ]
+    defaults = {
+        "stage": Stage.QUICK,
+        "scores": random_scores(len(objects), seed),
+        "taken": datetime(2020, 1, 1) + timedelta(days=seed % 1000) if seed % 3 else None,
+        "tags": ("Spring", "tree", "Åre")[: seed % 4],
+        "thumbnail": name.encode(),
+    }
+    return PhotoRecord(name, 640, 480, objects=objects, **defaults | more)
+
+
+def store(library, *records, root="/photos"):
+    """Each at `root`/HASH.jpg. Returns their ids."""
+    if library.generations.active() is None:
+        begin(library)
+    root_id = library.roots.add(root).id
+    library.photos.store(records, [File(root_id, f"{one.hash}.jpg", 10, 20, one.hash) for one in records])
+    stored = library.photos.by_hash([one.hash for one in records])
+    return [stored[one.hash].id for one in records]
+
+
+def in_tables(library):
+    """Everything that a search can see, by photo hash, as the tables have it."""
+    photos = library.photos.get(library.photos.ids())
+    return {
+        photos[photo_id].hash: (
+            photos[photo_id].taken,
+            sorted(tag.casefold() for tag in photos[photo_id].tags),
+            [
+                (
+                    one.record.name,
+                    one.record.box,
+                    one.record.footprint,
+                    sorted(one.record.nouns),
+                    one.scores.costs.tolist(),
+                    one.scores.vectors().round(3).tolist(),
+                    one.scores.embeddings().round(3).tolist(),
+                )
+                for one in objects
+            ],
+        )
+        for photo_id, objects in library.objects.of_photos(photos).items()
+    }
+
+
+def in_snapshot(library):
+    """The same, as the derived files have it."""
+    snapshot = library.snapshot()
+    live = np.flatnonzero(snapshot.live_photos)
+    photos = library.photos.get(snapshot.photo_ids[live])
+    assert len(photos) == len(live), "a photo is in the snapshot twice, or is not in the library"
+    rows = np.arange(snapshot.object_count)
+    nouns = {name: set(snapshot.noun(name)[0]) for name in snapshot.names}
+    columns = [
+        [snapshot.names[name] for name in snapshot.name_of],
+        [tuple(box) for box in snapshot.boxes(rows).tolist()],
+        [footprint.tobytes() for footprint in snapshot.footprints(rows)],
+        [[name for name, has in nouns.items() if row in has] for row in rows],
+        snapshot.costs_at(rows).tolist(),
+        snapshot.vectors.at(rows).round(3).tolist(),
+        snapshot.embeddings.at(rows).round(3).tolist(),
+    ]
+    objects = list(zip(*columns, strict=True))
+    return {
+        photos[snapshot.photo_ids[row]].hash: (
+            snapshot.taken[row].item(),
+            sorted(tag for tag, tagged in snapshot.tags().items() if row in tagged),
+            objects[snapshot.starts[row] :][: snapshot.counts[row]],
+        )
+        for row in live
+    }
