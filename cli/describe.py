@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from .options import database_option, device_option, library_option, model_option, threads_option
+from .terminal import say
 
 if TYPE_CHECKING:
     from ..indexer import Description
@@ -68,11 +69,14 @@ def describe(
         photos or images, model=model, progress=not sys.stdout.isatty(), **options
     ):
         if description.error:
-            click.echo(f"Skipped {click.format_filename(description.photo)}: {description.error}", err=True)
+            say(f"Skipped {description.photo}: {description.error}", err=True)
             continue
         described += 1
-        lines = map(json.dumps, description.to_json()) if output_format == "json" else _table(description)
-        click.echo("\n".join(lines))
+        if output_format == "json":
+            click.echo("\n".join(map(json.dumps, description.to_json())))
+        else:
+            for line in _table(description):
+                say(line)
     if not described:
         raise click.ClickException("No photo could be described.")
 
@@ -86,7 +90,7 @@ def _model_of(folder: Path, database: str | None) -> Path:
 
 
 def _table(description: "Description") -> list[str]:
-    lines = [f"{click.format_filename(description.photo)}  {description.width}x{description.height}"]
+    lines = [f"{description.photo}  {description.width}x{description.height}"]
     width = max((len(each.name) for each in description.objects), default=0)
     for each in description.objects:
         strongest = sorted(each.attributes.items(), key=lambda pair: -pair[1])[:SHOWN_ATTRIBUTES]

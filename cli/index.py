@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from .options import database_option, device_option, library_option, model_option, ray_option, threads_option
+from .terminal import say
 
 
 @click.command()
@@ -48,8 +49,8 @@ def index(paths: tuple[str, ...], exclude: tuple[str, ...], **options: Any) -> N
     summary = ", ".join(f"{what}: {count:,}" for what, count in counts.items() if count)
     click.echo(f"{summary.capitalize() or 'Nothing has changed'}.")
     for root in report.offline:
-        click.echo(
-            f"{click.format_filename(root)} is offline or empty. Its photos stay in the library "
+        say(
+            f"{root} is offline or empty. Its photos stay in the library "
             "until you remove it with `attrsearch root remove`.",
             err=True,
         )

@@ -59,8 +59,8 @@ def to_record(found: FoundObject, frame: Box) -> ObjectRecord:
     )
 
 
-def to_found(stored: StoredObject) -> FoundObject:
-    record = stored.record
+def to_found(stored: StoredObject | ObjectRecord) -> FoundObject:
+    record = stored.record if isinstance(stored, StoredObject) else stored
     return FoundObject(
         name=record.name,
         origin=Origin(record.origin),

@@ -27,7 +27,7 @@ class DescribedObject:
     """Stretched over the box."""
     instance_id: str | None
     attributes: Mapping[str, float]
-    """A probability for every attribute of the vocabulary."""
+    """A probability for every attribute of the vocabulary, and under a regions file's own spellings too."""
 
 
 @dataclass(frozen=True)
@@ -69,31 +69,36 @@ def describe(
 
     With `regions`, a file of labels, it describes the objects in that file, whose photos lie in `paths`.
     """
-    checkpoint, addresses = Checkpoint.open(model), expand(paths)
+    checkpoint, addresses, reporter = Checkpoint.open(model), expand(paths), Reporter(None, progress)
+    vocabulary = checkpoint.vocabulary
+    columns = {attribute.name: column for column, attribute in enumerate(vocabulary.attributes)}
     if regions:
-        kind, given = Pass.GIVEN, read_regions(Path(regions), addresses)
-        tasks = [Task(address, (address,), regions=tuple(each)) for address, each in given.items() if each]
+        kind, given = Pass.GIVEN, read_regions(Path(regions), addresses, reporter)
+        tasks = [Task(address, (address,), regions=tuple(each)) for address, each in given.regions.items()]
+        columns |= {word: at for word in given.words if (at := vocabulary.attribute_index(word)) is not None}
     else:
         kind = Pass.QUICK if quick else Pass.DETAIL
         tasks = [Task(address, (address,)) for address in _photos(addresses)]
-    return _describe(kind, tasks, checkpoint, Hardware(device, threads), Reporter(None, progress))
+    return _describe(
+        Pipeline(checkpoint, Hardware(device, threads), reporter.loading_model),
+        kind,
+        tasks,
+        columns,
+        reporter,
+    )
 
 
 def _describe(
-    kind: Pass, tasks: Sequence[Task[str]], checkpoint: Checkpoint, hardware: Hardware, reporter: Reporter
+    pipeline: Pipeline, kind: Pass, tasks: Sequence[Task[str]], columns: Mapping[str, int], reporter: Reporter
 ) -> Iterator[Description]:
-    names = [attribute.name for attribute in checkpoint.vocabulary.attributes]
-    with (
-        Pipeline(checkpoint, hardware, reporter.loading_model) as pipeline,
-        reporter.step(kind, len(tasks)) as meter,
-    ):
+    with pipeline, reporter.step(kind, len(tasks)) as meter:
         for batch in pipeline.analyse(kind, tasks):
             for outcome in meter.counting(batch):
                 if isinstance(outcome, Failed):
                     yield Description(outcome.subject, error=outcome.reason)
                 elif isinstance(outcome, Analysed):
                     shown = [each for each in outcome.objects if kind is not Pass.GIVEN or _is_given(each)]
-                    objects = tuple(_described(each, names) for each in shown)
+                    objects = tuple(_described(each, columns) for each in shown)
                     yield Description(outcome.subject, outcome.facts.width, outcome.facts.height, objects)
 
 
@@ -110,7 +115,7 @@ def _is_given(scored: ScoredObject) -> bool:
     return scored.found.origin is Origin.GIVEN
 
 
-def _described(scored: ScoredObject, names: Sequence[str]) -> DescribedObject:
-    found = scored.found
-    attributes = dict(zip(names, scored.attributes.tolist(), strict=True))
+def _described(scored: ScoredObject, columns: Mapping[str, int]) -> DescribedObject:
+    found, probabilities = scored.found, scored.attributes.tolist()
+    attributes = {word: probabilities[column] for word, column in columns.items()}
     return DescribedObject(found.name, found.box, found.mask, found.instance_id, attributes)

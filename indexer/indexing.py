@@ -1,13 +1,12 @@
 """Brings a library up to date with some folders: scan, quick pass, detail pass."""
 
 import math
-import time
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
-from itertools import count
 from pathlib import Path
+from time import monotonic, sleep
 
 from ..model.checkpoint import Checkpoint
 from ..model.objects import Region
@@ -72,7 +71,7 @@ def index(
     The arguments are those of `attrsearch index`. With `watch` it goes on until it is interrupted.
     """
     addresses = expand(paths)
-    given = read_regions(Path(regions), addresses) if regions else {}
+    given = read_regions(Path(regions), addresses, Reporter(None, progress)).regions if regions else {}
     with Library.open(library, database) as opened, as_writer(opened):
         checkpoint = _choose_model(opened, model)
         targets = find_targets(opened, addresses, [exclude] if isinstance(exclude, str) else exclude)
@@ -80,15 +79,14 @@ def index(
             raise LibraryError("The library has no folders yet. Name one: attrsearch index ~/Pictures")
         _adopt(opened, checkpoint)
         with open_run(opened, Reporter(opened, progress), checkpoint, Hardware(device, threads), ray) as run:
-            for round in count():
-                report, next_scan = _update(run, targets, given, quick=quick, watch=watch, quiet=round > 0)
-                if not watch:
-                    break
-                if round == 0:
-                    run.reporter.say("Watching for changes. Ctrl-C stops.")
-                time.sleep(max(next_scan - time.monotonic(), 0))
+            report, next_scan = _update(run, targets, given, quick=quick, watch=watch, quiet=False)
+            if watch:
+                run.reporter.say("Watching for changes. Ctrl-C stops.")
+            while watch:
+                sleep(max(next_scan - monotonic(), 0))
                 targets = find_targets(opened, addresses, None)
-            return report  # pyright: ignore[reportPossiblyUnboundVariable]
+                _, next_scan = _update(run, targets, given, quick=quick, watch=True, quiet=True)
+            return report
 
 
 def _update(
@@ -103,18 +101,18 @@ def _update(
     """One round. Also gives the time at which a watch should look again."""
     library, tally = run.library, Counter[str]()
     with closing(Survey()) as survey:
-        began = time.monotonic()
+        began = monotonic()
         with run.reporter.step("scan", quiet=quiet) as meter:
             scan(library, targets, survey, meter)
-        rest = max((time.monotonic() - began) / WATCH_SHARE, _least_rest(targets))
+        rest = max((monotonic() - began) / WATCH_SHARE, _least_rest(targets))
         _note_problems(run, survey, tally, quiet=quiet)
         quick_pass(run, survey, tally)
         _remove_gone(library, targets, survey, tally)
         if given:
             given_pass(run, survey, _by_hash(library, targets, given), tally)
         if not quick:
-            until = time.monotonic() + max(rest, WATCH_BUSY_SECONDS) if watch else math.inf
-            detail_pass(run, survey, tally, go_on=lambda: time.monotonic() < until)
+            until = monotonic() + max(rest, WATCH_BUSY_SECONDS) if watch else math.inf
+            detail_pass(run, survey, tally, go_on=lambda: monotonic() < until)
     if not quiet and (generation := library.generations.active()):
         rescore_pass(run, generation)  # Photos that were offline during a refresh.
     library.tidy()

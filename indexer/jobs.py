@@ -38,9 +38,7 @@ class Job:
         progress: bool = False,
     ) -> Self:
         """With no paths, every root is brought up to date. The child ends when this process does."""
-        database = library.database
-        url = None if database.is_sqlite else database.engine.url.render_as_string(hide_password=False)
-        where = {"paths": expand(paths), "library": library.folder, "database": url}
+        where = {"paths": expand(paths), "library": library.folder, "database": library.database.url}
         how = {"quick": quick, "watch": watch, "model": model, "device": device, "threads": threads}
         context = multiprocessing.get_context("spawn")
         ours, theirs = context.Pipe(duplex=False)

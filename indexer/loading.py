@@ -35,7 +35,7 @@ def load(
         if kind is Pass.QUICK:
             photo, facts = decoders.call(first_look, data, _read_sidecars(task))
         else:
-            has_no_crops = len({each.view for each in task.found}) == 1
+            has_no_crops = len({each.view for each in task.stored}) == 1
             photo, facts = decoders.call(closer_look, data, THUMBNAIL_SIDE if has_no_crops else DETAIL_SIDE)
     except (UnreadablePhoto, WorkerLost) as error:
         return Failed(task.subject, str(error), Fault.CONTENT)

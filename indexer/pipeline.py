@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar
 from ..model.checkpoint import Checkpoint
 from ..model.errors import ModelError
 from ..model.objects import ScoredObject
+from .convert import to_found
 from .isolation import Workers
 from .loading import DECODING_SECONDS, Loaded, load
 from .tasks import Analysed, Failed, Fault, Outcome, Pass, Recognised, Subject, Task
@@ -171,7 +172,7 @@ def _apply(analyser: "Analyser", kind: Pass, batch: Sequence[Loaded[Any]]) -> li
         case Pass.GIVEN:
             return analyser.given(photos, [each.task.regions for each in batch])
         case Pass.RESCORE:
-            return analyser.rescore(photos, [each.task.found for each in batch])
+            return analyser.rescore(photos, [list(map(to_found, each.task.stored)) for each in batch])
 
 
 def _without_repeats(

@@ -1,5 +1,6 @@
 """Tells how far a run has come: to the terminal, and through the library to any other process."""
 
+import logging
 import sys
 import time
 from collections.abc import Iterable, Iterator
@@ -35,6 +36,13 @@ class Reporter:
         if self._show:
             # A file's name may hold a line break, or a terminal's control codes.
             tqdm.write("".join(c if c.isprintable() else ascii(c)[1:-1] for c in text), file=sys.stderr)
+
+    def warn(self, text: str) -> None:
+        """For what is recorded nowhere else, and so must be heard even where progress is not shown."""
+        if self._show:
+            self.say(text)
+        else:
+            logging.getLogger("attrsearch").warning("%s", text)
 
     @contextmanager
     def step(self, name: str, total: int | None = None, *, quiet: bool = False) -> Iterator["Meter"]:

@@ -48,10 +48,9 @@ def refresh(
     with Library.open(library, database, create=False) as opened, as_writer(opened):
         reporter = Reporter(opened, progress)
         check_roots(opened, opened.roots.all())
-        active = opened.generations.active()
-        is_new = active is None or active.identity != checkpoint.identity
-        # Beginning a generation would discard another that is half done, which a dry run must not.
-        generation = None if dry_run and is_new else begin_generation(opened, checkpoint)
+        generation = (
+            opened.generations.find(checkpoint.identity) if dry_run else begin_generation(opened, checkpoint)
+        )
         waiting = opened.generations.unscored(generation) if generation else opened.photos.ids()
         online = reachable(opened, waiting)
         for line in _forecast(opened, checkpoint, online, len(waiting) - len(online)):
@@ -60,6 +59,7 @@ def refresh(
             return RefreshReport(len(online), len(waiting) - len(online))
         with open_run(opened, reporter, checkpoint, Hardware(device, threads), ray) as run:
             scored = rescore_pass(run, generation)
+        is_new = generation != opened.generations.active()
         if is_new and waiting and len(waiting) - scored >= opened.status().photos:
             raise LibraryError("No photo could be read, so the library keeps its model. Connect its drives.")
         opened.activate(generation)

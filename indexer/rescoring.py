@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 
 from ..store.library import Library
 from ..store.records import Generation, StoredPhoto
-from .convert import to_found
 from .revisits import stored_photos
 from .runs import Batch, Run, pages
 from .tasks import Analysed, Failed, Pass, Task
@@ -37,4 +36,6 @@ def _plan(library: Library, ids: Sequence[int]) -> Iterator[Task[StoredPhoto]]:
         objects = library.objects.of_photos([photo.id for photo in photos], corrected=False)
         for photo in photos:
             addresses = tuple(place.address for place in photo.locations if place.root.online)
-            yield Task(photo, addresses, hash=photo.hash, found=tuple(map(to_found, objects[photo.id])))
+            yield Task(
+                photo, addresses, hash=photo.hash, stored=tuple(each.record for each in objects[photo.id])
+            )

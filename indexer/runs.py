@@ -11,6 +11,7 @@ from typing import Protocol, TypeVar
 from ..model.checkpoint import Checkpoint
 from ..store.errors import LibraryError
 from ..store.library import Library
+from .connecting import prepare
 from .convert import Packed, pack
 from .pipeline import Hardware, Pipeline
 from .progress import Reporter
@@ -27,7 +28,9 @@ TIDY_SECONDS = 30.0
 class Analysis(Protocol):
     """Gives one outcome for each task, in batches and in any order."""
 
-    def __call__(self, kind: Pass, tasks: Iterable[Task[Subject]]) -> Iterator[Batch[Subject]]: ...
+    def __call__(
+        self, kind: Pass, tasks: Iterable[Task[Subject]], total: int, /
+    ) -> Iterator[Batch[Subject]]: ...
 
 
 @dataclass(frozen=True)
@@ -44,7 +47,7 @@ class Run:
             return
         with self.reporter.step(kind, total) as meter:
             tidied = time.monotonic()
-            for batch in self.analyse(kind, tasks):
+            for batch in self.analyse(kind, tasks, total):
                 write(batch)
                 meter.advance(len(batch))
                 if time.monotonic() - tidied >= TIDY_SECONDS:
@@ -81,10 +84,16 @@ def pages(items: Iterable[Item], size: int = PAGE) -> Iterator[list[Item]]:
 @contextmanager
 def _here(checkpoint: Checkpoint, hardware: Hardware, reporter: Reporter) -> Iterator[Analysis]:
     with Pipeline(checkpoint, hardware, reporter.loading_model) as pipeline:
-        yield lambda kind, tasks: ([pack(each) for each in batch] for batch in pipeline.analyse(kind, tasks))
+        yield lambda kind, tasks, _: (
+            [pack(each) for each in batch] for batch in pipeline.analyse(kind, tasks)
+        )
 
 
 def _on_ray(address: str, checkpoint: Checkpoint, hardware: Hardware) -> AbstractContextManager[Analysis]:
-    from .cluster import on_ray
+    prepare(address)
+    try:
+        from .cluster import on_ray
+    except ImportError as error:
+        raise LibraryError(f"--ray needs more packages: pip install 'attrsearch[ray]' ({error})") from error
 
     return on_ray(address, checkpoint, hardware)

@@ -106,8 +106,8 @@ class Survey:
             yield replace(file, photo_hash=None) if problem == MISSING else file
 
     def gone(self, root: int) -> list[str]:
-        query = "SELECT path FROM known WHERE root = :root AND gone EXCEPT SELECT path FROM seen WHERE root = :root"
-        return [_path(key) for (key,) in self._sql.execute(query, {"root": root})]
+        query = "SELECT path FROM known WHERE root = ? AND gone EXCEPT SELECT path FROM seen WHERE root = ?"
+        return [_path(key) for (key,) in self._sql.execute(query, [root, root])]
 
     def hashes_of_size(self, size: int) -> set[str]:
         """As they were before this run, which may give a file another photo before the old one turns up."""

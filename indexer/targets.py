@@ -11,7 +11,7 @@ from ..model.tables import BadFile, read_text
 from ..store.errors import LibraryError
 from ..store.library import Library
 from ..store.records import Root
-from .files import absolute, explain, is_remote, relative, remote
+from .files import absolute, exists, explain, is_remote, relative, remote
 from .walking import is_photo
 
 LIST_EXTENSIONS = (".txt", ".lst", ".list")
@@ -52,8 +52,9 @@ def read_list(path: Path) -> list[str]:
     addresses = []
     for line in read_text(path).replace("\r", "\n").split("\n"):
         if line := line.strip().strip('"'):
-            beside = path.parent / line
-            address = absolute(beside if not is_remote(line) and beside.exists() else line)
+            # A dataset's list is relative to itself, and one made by `find` to where that was run.
+            beside = absolute(path.parent / line)
+            address = absolute(line) if is_remote(line) or (exists(line) and not exists(beside)) else beside
             is_folder = not posixpath.splitext(line)[1] if is_remote(line) else Path(address).is_dir()
             if is_photo(address) or is_folder:
                 addresses.append(address)

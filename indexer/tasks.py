@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Generic, TypeVar
 
-from ..model.objects import FoundObject, Region
+from ..model.objects import Region
+from ..store.records import ObjectRecord
 from .decoding import Facts
 
 Subject = TypeVar("Subject")
@@ -40,7 +41,8 @@ class Task(Generic[Subject]):
     retag: bool = False
     """Read the tags even of a copy."""
     regions: tuple[Region, ...] = ()
-    found: tuple[FoundObject, ...] = ()
+    stored: tuple[ObjectRecord, ...] = ()
+    """The objects to score again."""
 
 
 class Fault(StrEnum):

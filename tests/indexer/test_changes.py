@@ -1,0 +1,218 @@
+"""What a second run makes of all that people do to their folders."""
+
+import os
+import random
+import shutil
+
+import pytest
+
+from attrsearch.indexer import indexing, loading
+from attrsearch.indexer.files import content_hash
+from attrsearch.store.library import Library
+from attrsearch.store.records import CorrectionKind
+from support.albums import fill, held, keywords, picture, put, skipped
+
+
+def test_an_unchanged_rescan_opens_no_photo_and_writes_nothing(index, photos, library, effort):
+    put(fill(photos, 3) / "broken.jpg", b"?"), put(photos / "0.xmp", keywords("spring"))
+    index(photos, quick=False)
+    effort.forget()
+    with Library.open(library) as opened:
+        before = opened.snapshot().revision
+        index(photos, quick=False)
+        assert (effort.reads, effort.models, opened.snapshot().revision) == ([], 0, before)
+
+
+def test_renames_copies_and_swaps_load_no_model(index, photos, library, effort):
+    index(fill(photos, 4))
+    before = held(library)
+    effort.forget()
+    (photos / "trip").mkdir()
+    for old, new in [("0.jpg", "trip/a.jpg"), ("1.jpg", "x.jpg"), ("2.jpg", "1.jpg"), ("x.jpg", "2.jpg")]:
+        (photos / old).rename(photos / new)
+    shutil.copy(photos / "3.jpg", photos / "copy.jpg")
+    report = index(photos)
+    assert (effort.models, report.added, report.recognised, report.removed) == (0, 0, 4, 1)
+    was = {"trip/a.jpg": "0.jpg", "1.jpg": "2.jpg", "2.jpg": "1.jpg", "3.jpg": "3.jpg", "copy.jpg": "3.jpg"}
+    assert {path: each.ids for path, each in held(library).items()} == {p: before[was[p]].ids for p in was}
+
+
+def test_a_moved_root_loads_no_model_and_is_found_at_its_new_place(index, photos, library, tmp_path, effort):
+    index(fill(photos, 3))
+    effort.forget()
+    index(photos.rename(tmp_path / "moved"))
+    assert effort.models == 0
+    assert held(library)["0.jpg"].photo.address == str(tmp_path / "moved" / "0.jpg")
+
+
+def test_duplicates_are_analysed_and_stored_once(index, photos, library):
+    for number in range(20):
+        put(photos / f"{number}.jpg", number % 2)
+    report = index(photos, quick=False)
+    assert (report.added, report.recognised, report.detailed) == (2, 18, 2)
+    assert len({each.photo.id for each in held(library).values()}) == 2
+
+
+def test_an_edited_photo_is_done_again_and_a_deleted_or_broken_one_leaves(index, photos, library):
+    index(fill(photos, 4))
+    put(photos / "0.jpg", 9, age=-1), put(photos / "1.jpg", b"ruined"), (photos / "2.jpg").unlink()
+    index(photos)
+    hashes = {path: each.photo.hash for path, each in held(library).items()}
+    assert hashes == {"0.jpg": content_hash(picture(9)), "3.jpg": content_hash(picture(3))}
+    with Library.open(library) as opened:
+        assert opened.photos.by_hash([content_hash(picture(seed)) for seed in range(3)]) == {}
+
+
+def test_edited_keywords_keep_the_objects_and_what_the_user_said_of_them(index, photos, library, effort):
+    put(photos / "a.jpg", picture(0, xmp=keywords("old")))
+    index(photos, quick=False)
+    before = held(library)["a.jpg"]
+    with Library.open(library) as opened:
+        (anchor,) = opened.objects.anchors([before.ids[1]]).values()
+        opened.corrections.add(anchor, CorrectionKind.RENAME, "teapot")
+    effort.forget()
+    put(photos / "a.jpg", picture(0, xmp=keywords("new", "newer")))
+    index(photos, quick=False)
+    after = held(library)["a.jpg"]
+    assert (effort.models, after.ids, after.photo.tags) == (0, before.ids, ("new", "newer"))
+    assert after.objects[1].record.name == "teapot"
+
+
+def test_tags_follow_a_sidecar(index, photos, library, effort):
+    put(photos / "a.jpg", picture(0, xmp=keywords("inside"))), put(photos / "a.xmp", keywords("one"))
+    index(photos, quick=False)
+    assert held(library)["a.jpg"].photo.tags == ("inside", "one")
+    effort.forget()
+    put(photos / "a.xmp", keywords("two"), age=-1), index(photos)
+    assert held(library)["a.jpg"].photo.tags == ("inside", "two")
+    (photos / "a.xmp").unlink(), index(photos)
+    assert held(library)["a.jpg"].photo.tags == ("inside",)
+    assert effort.models == 0
+
+
+@pytest.mark.parametrize("leaves_mount_point", [False, True])
+@pytest.mark.parametrize("listed", [False, True])
+def test_an_unplugged_root_keeps_its_index(
+    index, photos, library, tmp_path, effort, leaves_mount_point, listed
+):
+    fill(photos, 2)
+    index(sorted(photos.iterdir()) if listed else photos)
+    effort.forget()
+    photos.rename(tmp_path / "drawer")
+    if leaves_mount_point:
+        photos.mkdir()
+    assert index(quick=False).offline == (str(photos),)
+    with Library.open(library) as opened:
+        assert (opened.status().photos, opened.status().offline, opened.status().skipped) == (2, 2, 0)
+        assert opened.photos.thumbnail(held(library)["0.jpg"].photo.id)
+    shutil.copytree(tmp_path / "drawer", photos, dirs_exist_ok=True)
+    assert index().offline == ()
+    assert effort.reads == []
+
+
+def test_a_root_unplugged_in_the_middle_of_a_run_loses_nothing(index, photos, library, tmp_path, monkeypatch):
+    index(fill(photos, 2))
+    before = held(library)["0.jpg"].ids
+    (photos / "0.jpg").rename(photos / "moved.jpg")
+    with monkeypatch.context() as patch:
+        scan = indexing.scan
+        patch.setattr(indexing, "scan", lambda *given: (scan(*given), photos.rename(tmp_path / "drawer")))
+        index(photos, quick=False)
+    (tmp_path / "drawer").rename(photos)
+    index(photos)
+    assert held(library)["moved.jpg"].ids == before
+
+
+def test_a_folder_that_cannot_be_read_is_listed_and_keeps_its_photos(index, photos, library, monkeypatch):
+    put(fill(photos, 1) / "locked/a.jpg", 5), put(photos / "locked 2/b.jpg", 6)
+    index(photos)
+    shutil.rmtree(photos / "locked 2")
+    scandir = os.scandir
+
+    def guarded(path):  # Permissions would not hold against root, who runs the tests in containers.
+        if str(path).endswith("locked"):
+            raise PermissionError(13, "Permission denied")
+        return scandir(path)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "scandir", guarded)
+        index(photos)
+    assert skipped(library) == {"locked": "permission denied"}
+    assert held(library).keys() == {"0.jpg", "locked/a.jpg"}
+    index(photos)
+    assert skipped(library) == {}
+
+
+def test_a_locked_file_is_tried_again_although_it_has_not_changed(index, photos, library, monkeypatch):
+    def locked(address):
+        raise PermissionError(13, "Permission denied")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(loading, "read_file", locked)
+        index(fill(photos, 1))
+    assert skipped(library) == {"0.jpg": "permission denied"}
+    assert index(photos).added == 1
+
+
+def test_a_file_that_is_still_being_copied_is_picked_up_once_whole(index, photos, library, monkeypatch):
+    whole, read_file = picture(0, (400, 300)), loading.read_file
+    put(photos / "a.jpg", whole[:1000])
+    with monkeypatch.context() as patch:
+        patch.setattr(loading, "read_file", lambda path: read_file(str(put(photos / "a.jpg", whole[:2000]))))
+        index(photos)
+    assert (held(library), skipped(library)) == ({}, {})
+    index(photos)  # The copy has stalled.
+    assert "incomplete" in skipped(library)["a.jpg"]
+    put(photos / "a.jpg", whole)
+    assert index(photos).added == 1
+
+
+def test_exclusions_are_remembered_until_they_are_replaced(index, photos, library):
+    put(fill(photos, 1) / "drafts/a.jpg", 5)
+    index(photos)
+    index(photos, exclude=["drafts"]), index()
+    assert held(library).keys() == {"0.jpg"}
+    index(photos, exclude=[""])
+    assert held(library).keys() == {"0.jpg", "drafts/a.jpg"}
+
+
+def test_a_root_inside_another_is_walked_once_and_can_be_unplugged_alone(index, photos, library):
+    put(fill(photos, 1) / "drive/a.jpg", 5)
+    index(photos / "drive")
+    assert index(photos).recognised == 0
+    (photos / "drive/a.jpg").unlink()
+    assert index(photos).offline == (str(photos / "drive"),)
+    assert held(library).keys() == {"0.jpg", "a.jpg"}
+
+
+def test_after_any_changes_the_library_matches_the_disk(index, photos, library):
+    generator = random.Random(0)
+    names = [f"{folder}{number}.jpg" for folder in ("", "a/", "a/b/", "a0/") for number in range(3)]
+    put(photos / "stays.jpg", 99)
+    for round in range(8):
+        for name in generator.sample(names, 6):
+            (photos / name).unlink(missing_ok=True)
+            if seed := generator.randrange(7):
+                put(photos / name, picture(seed) if seed > 1 else b"broken", age=round)
+        index(photos)
+        disk = {path.relative_to(photos).as_posix(): path.read_bytes() for path in photos.rglob("*.jpg")}
+        expected = {path: content_hash(data) for path, data in disk.items() if data != b"broken"}
+        assert {path: each.photo.hash for path, each in held(library).items()} == expected
+        with Library.open(library) as opened:
+            assert opened.status().skipped == len(disk) - len(expected)
+
+
+def test_watch_keeps_up(index, photos, library, monkeypatch):
+    changes = [lambda: put(photos / "new/a.jpg", 5), (photos / "0.jpg").unlink]
+    seen = []
+
+    def between_scans(seconds):
+        seen.append({path: each.photo.stage.value for path, each in held(library).items()})
+        if not changes:
+            raise KeyboardInterrupt
+        changes.pop(0)()
+
+    monkeypatch.setattr(indexing, "sleep", between_scans)
+    with pytest.raises(KeyboardInterrupt):
+        index(fill(photos, 1), watch=True, quick=False)
+    assert seen == [{"0.jpg": "detail"}, {"0.jpg": "detail", "new/a.jpg": "detail"}, {"new/a.jpg": "detail"}]

@@ -1,0 +1,75 @@
+import json
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+from PIL import Image
+from pycocotools import mask as coco
+
+from attrsearch.cli.main import main
+from attrsearch.model.checkpoint import Checkpoint
+from support.albums import fill, picture, put
+
+
+@pytest.fixture
+def describe(tiny_model):
+    return lambda *words: CliRunner().invoke(main, ["describe", "--model", *map(str, [tiny_model, *words])])
+
+
+def objects(result):
+    assert result.exit_code == 0, result.stderr
+    return [json.loads(line) for line in result.stdout.splitlines()]
+
+
+def test_json_has_every_attribute_and_masks_in_the_upright_photo(describe, photos, tiny_model):
+    turned = Image.Exif()
+    turned[0x0112] = 6
+    path = put(photos / "a.jpg", picture(0, (1600, 1200), exif=turned))
+    whole, *parts = objects(describe(path, "--format", "json"))
+    assert list(whole) == ["photo", "instance_id", "object_name", "box", "mask", "attributes"]
+    assert (whole["photo"], whole["object_name"], whole["box"]) == (str(path), "photo", [0, 0, 1200, 1600])
+    assert whole["mask"] is None
+    assert parts
+    for each in parts:
+        assert list(each["attributes"]) == [a.name for a in Checkpoint.open(tiny_model).vocabulary.attributes]
+        assert each["mask"]["size"] == [1600, 1200]
+        (x, y, width, height), (left, top, across, down) = each["box"], coco.toBbox(each["mask"])
+        assert x - 1 <= left <= left + across <= x + width + 1
+        assert y - 1 <= top <= top + down <= y + height + 1
+
+
+def test_regions_give_one_line_each_with_the_files_own_spellings(describe, photos, tmp_path):
+    row = {"object_name": "teapot", "instance_bbox": [10, 10, 40, 30], "positive_attributes": ["Grey"]}
+    outline = [[[10, 10], [50, 10], [10, 40]]]
+    rows = [
+        row | {"image_id": "0", "instance_id": "a", "instance_polygon": outline},
+        row | {"image_id": "absent", "instance_id": "b"},
+        row | {"image_id": "1", "instance_id": "c"},
+    ]
+    labels = put(tmp_path / "labels.json", json.dumps(rows).encode())
+    result = describe("--regions", labels, "--images", fill(photos, 3), "--format", "json")
+    first, second = objects(result)
+    assert (first["instance_id"], second["instance_id"], first["box"]) == ("a", "c", [10, 10, 40, 30])
+    assert coco.area(first["mask"]) == pytest.approx(600, rel=0.1)
+    assert first["attributes"]["Grey"] == first["attributes"]["gray"]
+    assert 'no photo "absent"' in result.stderr
+
+
+def test_a_bad_file_is_named_and_every_copy_is_described(describe, photos):
+    paths = put(photos / "b.jpg", 0), put(photos / "bad.jpg", b""), put(photos / "a.jpg", 0)
+    result = describe(*paths, "--quick", "--format", "json")
+    wholes = [each for each in objects(result) if each["object_name"] == "photo"]
+    assert [each["photo"] for each in wholes] == [str(paths[0]), str(paths[2])]
+    np.testing.assert_allclose(*([*each["attributes"].values()] for each in wholes), atol=1e-4)
+    assert "bad.jpg: the file is empty" in result.stderr
+
+
+def test_the_table_of_a_folder(describe, photos):
+    lines = describe(fill(photos, 1), "--quick").stdout.splitlines()
+    assert lines[0] == f"{photos / '0.jpg'}  96x72"
+    assert lines[1].split()[:5] == ["photo", "0", "0", "96", "72"]
+
+
+def test_exit_status(describe, photos):
+    assert describe(photos / "absent.jpg").exit_code == 1
+    assert describe().exit_code == describe("--images", photos).exit_code == 2

@@ -1,0 +1,229 @@
+import io
+import json
+import shutil
+import sys
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+from PIL import Image
+
+from attrsearch import indexer
+from attrsearch.cli.main import main
+from attrsearch.indexer import loading, pipeline
+from attrsearch.indexer.originals import Offline, read_original
+from attrsearch.model.analyser import Analyser
+from attrsearch.model.errors import ModelError
+from attrsearch.store.errors import LibraryBusy, LibraryError
+from attrsearch.store.library import Library
+from attrsearch.store.records import Stage
+from support import mishaps
+from support.albums import assert_same, fill, held, picture, put, skipped
+
+
+def test_the_command_indexes_both_passes_and_names_what_it_skips(photos, library, tiny_model):
+    put(fill(photos, 3) / "empty.jpg", b"")
+    arguments = ["index", str(photos), "--library", str(library), "--model", str(tiny_model)]
+    result = CliRunner().invoke(main, arguments)
+    assert result.exit_code == 0
+    assert result.stdout == "Photos added: 3, photos detailed: 3, skipped: 1.\n"
+    assert "empty.jpg: the file is empty" in result.stderr
+    assert "3/3" in result.stderr
+    assert {each.photo.stage for each in held(library).values()} == {Stage.DETAIL}
+    assert all(each.found[0] == ("photo", "photo") for each in held(library).values())
+    assert CliRunner().invoke(main, ["index", "--library", str(library)]).stdout == "Nothing has changed.\n"
+
+
+def test_stores_what_describe_says(index, photos, library, tiny_model):
+    index(fill(photos, 1), quick=False)
+    (description,) = indexer.describe(photos, model=tiny_model)
+    stored = held(library)["0.jpg"].objects
+    assert [each.record.name for each in stored] == [each.name for each in description.objects]
+    for ours, theirs in zip(stored, description.objects, strict=True):
+        np.testing.assert_allclose(ours.record.box, theirs.box, atol=0.01)
+        np.testing.assert_allclose(ours.scores.probabilities(), [*theirs.attributes.values()], rtol=0.02)
+        assert ours.record.mask == (theirs.mask and theirs.mask.to_bytes())
+
+
+def test_the_quick_pass_covers_everything_first_and_each_pass_reads_a_file_once(index, photos, effort):
+    index(fill(photos, 12), quick=False, threads=1)
+    names = sorted(path.name for path in photos.iterdir())
+    assert sorted(effort.reads[:12]) == sorted(effort.reads[12:]) == names
+    assert effort.models == 1
+
+
+def test_newest_photos_come_first(index, photos, library):
+    ages = {"a.jpg": 5, "b/c.jpg": 1, "d.jpg": 3}
+    for seed, (path, age) in enumerate(ages.items()):
+        put(photos / path, seed, age)
+    index(photos)
+    stored = held(library)
+    assert sorted(stored, key=lambda path: stored[path].photo.id) == ["b/c.jpg", "d.jpg", "a.jpg"]
+
+
+def test_a_later_run_adds_the_detail_only_where_it_is_asked_to(index, photos, library):
+    put(photos / "a/1.jpg", 1), put(photos / "b/2.jpg", 2)
+    index(photos)
+    assert index(photos / "b", quick=False).detailed == 1
+    stages = {path: each.photo.stage for path, each in held(library).items()}
+    assert stages == {"a/1.jpg": Stage.QUICK, "b/2.jpg": Stage.DETAIL}
+
+
+def test_odd_names_and_shapes(index, photos, library):
+    files = {
+        "a b  é 🐦.JPEG": picture(0),
+        "really a png.jpg": picture(1, format="PNG"),
+        "100% [x] 'y'; --z.jpg": picture(2),
+        "dot.png": picture(3, (1, 1), "PNG"),
+        "panorama.jpg": picture(4, (30000, 40)),
+        "tower.png": picture(5, (1, 5000), "PNG"),
+    }
+    if sys.platform == "linux":
+        files |= {"line\nbreak.jpg": picture(6), "caf\udce9/\udcff.jpg": picture(7), "a\\b.jpg": picture(8)}
+    for name, content in files.items():
+        put(photos / name, content)
+    assert index(photos, quick=False).detailed == len(files)
+    assert held(library).keys() == files.keys()
+    with Library.open(library) as opened:
+        assert {path: read_original(opened, each.photo.id) for path, each in held(library).items()} == files
+    assert index(photos).added == 0
+
+
+def test_every_real_format_is_indexed_with_a_small_upright_thumbnail(index, shared_data, library):
+    report = index(shared_data / "formats")
+    assert (report.added, report.skipped) == (48, 0)
+    with Library.open(library) as opened:
+        for each in held(library).values():
+            thumbnail = opened.photos.thumbnail(each.photo.id)
+            width, height = Image.open(io.BytesIO(thumbnail)).size
+            assert len(thumbnail) < 60_000
+            assert min(width, height) <= 360
+            assert width / height == pytest.approx(each.photo.width / each.photo.height, rel=0.02)
+
+
+def test_bad_files_are_listed_shift_nothing_and_wait_until_they_change(
+    index, photos, library, tmp_path, effort, monkeypatch
+):
+    index(fill(photos, 4), library=tmp_path / "clean")
+    bad = {
+        "empty": b"",
+        "text": b"<html>",
+        "cut": picture(9)[:-400],
+        "crash": mishaps.CRASH,
+        "hang": mishaps.HANG,
+    }
+    for age, (name, content) in enumerate(bad.items()):
+        put(photos / f"{name}.jpg", content, age - 0.5)
+    monkeypatch.setattr(loading, "first_look", mishaps.fragile_first_look)
+    monkeypatch.setattr(pipeline, "DECODING_SECONDS", 2)
+
+    assert index(photos).skipped == 5
+    assert_same(held(library), held(tmp_path / "clean"))
+    reasons = skipped(library)
+    assert reasons.keys() == {f"{name}.jpg" for name in bad}
+    assert reasons["crash.jpg"] == "it crashed the decoder"
+    assert reasons["hang.jpg"] == "decoding it took more than 2 seconds"
+
+    effort.forget()
+    put(photos / "cut.jpg", 9)
+    assert index(photos).added == 1
+    assert effort.reads == ["cut.jpg"]
+    assert "cut.jpg" not in skipped(library)
+
+
+def test_a_file_past_the_limit_is_refused_unread(index, photos, library, effort, monkeypatch):
+    monkeypatch.setattr(loading, "MAX_BYTES", 100)
+    index(fill(photos, 1))
+    assert "larger than the limit" in skipped(library)["0.jpg"]
+    assert effort.reads == []
+
+
+def test_a_photo_that_the_model_fails_on_costs_only_itself(index, photos, library, monkeypatch):
+    quick = Analyser.quick
+
+    def fussy(self, batch):
+        if any(each.width == 50 for each in batch):
+            raise IndexError("too narrow")
+        return quick(self, batch)
+
+    monkeypatch.setattr(Analyser, "quick", fussy)
+    put(fill(photos, 3) / "narrow.jpg", picture(9, (50, 50)), age=1)
+    assert index(photos).added == 3
+    assert "too narrow" in skipped(library)["narrow.jpg"]
+
+
+def test_a_model_that_always_fails_stops_the_run_and_blames_no_photo_for_good(index, photos, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(Analyser, "quick", lambda *_: 1 / 0)
+        with pytest.raises(ModelError, match="fails on every photo"):
+            index(fill(photos, 25))
+    assert index(photos).added == 25
+
+
+def test_given_regions_are_kept_until_the_file_changes(index, photos, library, tmp_path, effort):
+    def label(**boxes):
+        rows = [
+            {"image_id": name[-1], "instance_id": name, "instance_bbox": box, "object_name": "teapot"}
+            for name, box in boxes.items()
+        ]
+        return put(tmp_path / "labels.json", json.dumps(rows).encode())
+
+    def given(path):
+        return [(each.record.instance_id, tuple(each.record.box)) for each in held(library)[path].objects[1:]]
+
+    shutil.copy(fill(photos, 3) / "0.jpg", photos / "7.jpg")
+    boxes = {"a0": [1, 2, 30, 40], "b1": [5, 5, 20, 20], "copy7": [9, 9, 9, 9]}
+    index(photos, regions=label(**boxes), quick=False)
+    assert given("0.jpg") == [("a0", (1, 2, 30, 40)), ("copy7", (9, 9, 9, 9))]
+    assert held(library)["2.jpg"].photo.stage == Stage.DETAIL
+
+    effort.forget()
+    index(photos, quick=False), index(photos, regions=label(**boxes))
+    assert effort.reads == []
+    index(photos, regions=label(**boxes | {"b1": [6, 6, 20, 20]}))
+    assert effort.reads == ["1.jpg"]
+    assert given("1.jpg") == [("b1", (6, 6, 20, 20))]
+
+
+def test_a_list_adds_only_what_it_names(index, photos, library, tmp_path):
+    fill(photos / "a", 2), put(photos / "b/5.jpg", 5)
+    listing = put(tmp_path / "list.txt", b"photos/a/0.jpg\nphotos/b/5.jpg\nphotos/b/6.jpg\n")
+    index(listing)
+    assert held(library).keys() == {"a/0.jpg", "b/5.jpg"}
+    assert skipped(library) == {"6.jpg": "no such file or folder"}
+    (photos / "b/5.jpg").rename(photos / "b/6.jpg")
+    index()
+    assert held(library).keys() == {"a/0.jpg", "b/6.jpg"}
+    index(photos)
+    assert held(library).keys() == {"a/0.jpg", "a/1.jpg", "b/6.jpg"}
+
+
+def test_the_library_itself_is_skipped(index, photos):
+    put(fill(photos, 1) / "library/stray.jpg", 5)
+    assert index(photos, library=photos / "library").added == 1
+
+
+def test_an_original_is_read_from_whichever_copy_is_left(index, photos, library):
+    put(photos / "a.jpg", 0), put(photos / "b.jpg", 0)
+    index(photos)
+    photo_id = held(library)["a.jpg"].photo.id
+    with Library.open(library) as opened:
+        (photos / "a.jpg").unlink()
+        assert read_original(opened, photo_id) == picture(0)
+        (photos / "b.jpg").unlink()
+        with pytest.raises(Offline, match="drive connected"):
+            read_original(opened, photo_id)
+
+
+def test_mistakes_get_a_message_and_leave_no_root(index, photos, library, other_model):
+    with pytest.raises(LibraryError, match="no folders yet"):
+        index()
+    with pytest.raises(LibraryError, match="typo: no such file or folder"):
+        index([photos, photos.with_name("typo")])
+    with Library.open(library) as opened:
+        assert opened.roots.all() == []
+        with opened.writing(), pytest.raises(LibraryBusy):
+            index(photos)
+    index(fill(photos, 1))
+    with pytest.raises(LibraryError, match="attrsearch refresh --model"):
+        index(photos, model=other_model)

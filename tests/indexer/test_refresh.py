@@ -1,0 +1,86 @@
+import numpy as np
+import pytest
+from click.testing import CliRunner
+
+from attrsearch import indexer
+from attrsearch.cli.main import main
+from attrsearch.indexer import RefreshReport
+from attrsearch.model.checkpoint import Checkpoint
+from attrsearch.model.finding.finder import Finder
+from attrsearch.store.errors import LibraryError
+from attrsearch.store.generations import Generations
+from attrsearch.store.library import Library
+from support.albums import assert_same, fill, held, put
+
+
+def model_of(library):
+    with Library.open(library) as opened:
+        return opened.status().model
+
+
+def test_gives_what_indexing_with_the_new_model_would_without_finding_anything(
+    index, photos, library, tmp_path, other_model, monkeypatch
+):
+    index(fill(photos, 3), quick=False)
+    index(photos, quick=False, model=other_model, library=tmp_path / "fresh")
+    before = held(library)
+    monkeypatch.delattr(Finder, "detailed"), monkeypatch.delattr(Finder, "quick")
+    assert indexer.refresh(other_model, library=library) == RefreshReport(scored=3, kept=0)
+    after = held(library)
+    assert_same(after, held(tmp_path / "fresh"))
+    assert after["0.jpg"].ids == before["0.jpg"].ids
+    assert np.abs(after["0.jpg"].costs - before["0.jpg"].costs).max() > 10
+
+
+def test_says_first_what_it_costs_and_an_offline_photo_catches_up_later(
+    index, photos, library, tmp_path, other_model, effort
+):
+    index([fill(photos, 2), put(tmp_path / "drive/far.jpg", 7).parent])
+    before, old = held(library), model_of(library)
+    (tmp_path / "drive").rename(tmp_path / "drawer")
+    arguments = ["refresh", "--library", str(library), "--model", str(other_model)]
+
+    effort.forget()
+    forecast = CliRunner().invoke(main, [*arguments, "--dry-run"]).stderr
+    assert f"2 photos with about {len(before['0.jpg'].ids + before['1.jpg'].ids)} objects" in forecast
+    assert "2 runs of the backbone" in forecast
+    assert "1 photos are offline. They keep their old scores" in forecast
+    assert (effort.reads, model_of(library)) == ([], old)
+
+    result = CliRunner().invoke(main, arguments)
+    assert result.stderr.startswith(forecast)
+    assert "Photos scored: 2. Kept their old scores: 1." in result.stdout
+    assert np.array_equal(held(library)["far.jpg"].costs, before["far.jpg"].costs)
+
+    (tmp_path / "drawer").rename(tmp_path / "drive")
+    index(model=None)
+    assert not np.array_equal(held(library)["far.jpg"].costs, before["far.jpg"].costs)
+
+
+def test_old_scores_answer_until_the_switch_and_it_resumes_with_photos_added_since(
+    index, photos, library, other_model, monkeypatch
+):
+    index(fill(photos, 5))
+    before, store_scores = held(library), Generations.store_scores
+
+    def store_then_stop(*arguments):
+        store_scores(*arguments)
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Generations, "store_scores", store_then_stop)
+        with pytest.raises(KeyboardInterrupt):
+            indexer.refresh(other_model, library=library)
+    assert_same(held(library), before)
+    index(fill(photos, 6))
+    assert indexer.refresh(other_model, library=library).scored == 4
+    assert model_of(library) == Checkpoint.open(other_model).identity
+
+
+def test_does_not_switch_when_no_photo_can_be_read(index, photos, library, tmp_path, other_model):
+    index(fill(photos, 1))
+    old = model_of(library)
+    photos.rename(tmp_path / "drawer")
+    with pytest.raises(LibraryError, match="Connect its drives"):
+        indexer.refresh(other_model, library=library)
+    assert model_of(library) == old

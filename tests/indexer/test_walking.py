@@ -1,0 +1,132 @@
+import os
+import random
+from pathlib import Path
+
+import pytest
+
+from attrsearch.indexer.files import join, relative
+from attrsearch.indexer.targets import expand
+from attrsearch.indexer.walking import look_up, walk
+from attrsearch.model.errors import ModelError
+from support.albums import put
+
+posix_only = pytest.mark.skipif(os.name != "posix", reason="needs links and pipes")
+
+
+def make(folder, *paths):
+    for path in paths:
+        put(folder / path, b"x")
+
+
+def found(folder, **options):
+    return sorted(each.path for each in walk(str(folder), **options) if not each.problem)
+
+
+def test_finds_photos_in_any_case_and_passes_over_other_files(photos):
+    make(photos, "a.JPG", "b/c.HeIc", "b/d/e.png", "film.mp4", "a.xmp", "notes.txt", "Thumbs.db", "jpg")
+    assert found(photos) == ["a.JPG", "b/c.HeIc", "b/d/e.png"]
+
+
+@pytest.mark.parametrize(
+    "clutter",
+    [
+        "@eaDir/a.jpg/SYNOPHOTO_THUMB_M.jpg",
+        "._a.jpg",
+        "#recycle/a.jpg",
+        "$RECYCLE.BIN/S-1/a.jpg",
+        ".Trashes/501/a.jpg",
+        "trip/.thumbnails/a.png",
+        "__MACOSX/a.jpg",
+        "Catalog Previews.lrdata/0/a.jpg",
+        "Photos Library.photoslibrary/resources/derivatives/a.jpeg",
+    ],
+)
+def test_skips_bins_and_caches(photos, clutter):
+    make(photos, clutter, "resources/kept.jpg")
+    assert found(photos) == ["resources/kept.jpg"]
+
+
+def test_a_raw_file_gives_way_to_its_jpeg(photos):
+    make(photos, "IMG_1.CR2", "img_1.jpg", "IMG_2.NEF", "other/IMG_2.jpg", "scan.png", "scan.tif")
+    assert found(photos) == ["IMG_2.NEF", "img_1.jpg", "other/IMG_2.jpg", "scan.png", "scan.tif"]
+
+
+def test_sidecars_go_with_their_photo(photos):
+    make(photos, "a.jpg", "a.xmp", "b.jpg", "b.jpg.xmp", "b.png", "c.jpg", "c.nef", "c.nef.XMP")
+    sidecars = {each.path: each.sidecars for each in walk(str(photos))}
+    assert sidecars == {"a.jpg": ("a.xmp",), "b.jpg": ("b.jpg.xmp",), "b.png": (), "c.jpg": ("c.nef.XMP",)}
+
+
+@pytest.mark.parametrize(
+    ("pattern", "left_out"),
+    [
+        ("*.PNG", ["2020/b.png"]),
+        ("drafts", ["2020/drafts/c.jpg", "drafts/d.jpg"]),
+        ("2020/drafts/", ["2020/drafts/c.jpg"]),
+        ("./2020/*.png", ["2020/b.png"]),
+        ("{photos}/drafts", ["drafts/d.jpg"]),
+        ("photos", []),
+    ],
+)
+def test_exclude_patterns(photos, pattern, left_out):
+    paths = ["2020/b.png", "2020/drafts/c.jpg", "a.jpg", "drafts/d.jpg"]
+    make(photos, *paths)
+    assert found(photos, exclude=[pattern.format(photos=photos)]) == [p for p in paths if p not in left_out]
+
+
+@posix_only
+def test_links_work_and_loops_dead_links_and_pipes_stop_nothing(photos, tmp_path):
+    make(tmp_path, "elsewhere/b.jpg", "photos/real/a.jpg", "private.jpg")
+    links = {
+        "alias": photos / "real",
+        "outside": tmp_path / "elsewhere",
+        "real/loop": photos,
+        "up": tmp_path,
+        "c.jpg": tmp_path / "private.jpg",
+        "dead.jpg": tmp_path / "nothing",
+        "self.jpg": photos / "self.jpg",
+    }
+    for name, target in links.items():
+        (photos / name).symlink_to(target)
+    os.mkfifo(photos / "pipe.jpg")
+    assert found(photos) == ["c.jpg", "outside/b.jpg", "real/a.jpg"]
+    assert {each.path for each in walk(str(photos)) if each.problem} == {"dead.jpg", "self.jpg"}
+
+
+def test_look_up_gives_only_the_named_files(photos):
+    make(photos, "a.jpg", "a.xmp", "b.jpg")
+    sightings = {each.path: each for each in look_up(str(photos), "", {"a.jpg", "c.jpg"})}
+    assert sightings.keys() == {"a.jpg", "c.jpg"}
+    assert sightings["a.jpg"].sidecars == ("a.xmp",)
+    assert sightings["c.jpg"].problem == "no such file or folder"
+
+
+@pytest.mark.parametrize("root", ["s3://bucket", "s3://bucket/a b", Path.cwd().anchor, str(Path.cwd())])
+def test_relative_undoes_join(root):
+    generator = random.Random(0)
+    for _ in range(100):
+        names = ["".join(generator.choices("ab é#%🐦", k=generator.randint(1, 4))) + "x" for _ in range(3)]
+        path = "/".join(names[: generator.randint(0, 3)])
+        assert relative(join(root, path), root) == path
+    assert relative(join(root, "ab"), join(root, "a")) is None
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("{a}\n{b}\n", "utf-8"),
+        ('"{a}"\r\n\r\n"{b}"', "utf-16"),
+        ("Photos to index\n\n  {a}  \nfilm.mov\n{b}\n", "utf-8-sig"),
+        ("photos/café.jpg\r\nphotos/trip\r\n", "cp1252"),
+    ],
+)
+def test_a_list_reads_the_same_however_it_was_saved(photos, tmp_path, text, encoding):
+    make(photos, "café.jpg", "trip/b.jpg")
+    a, b = photos / "café.jpg", photos / "trip"
+    listing = put(tmp_path / "list.TXT", text.format(a=a, b=b).encode(encoding))
+    assert expand(listing) == [str(a), str(b)]
+
+
+def test_a_list_of_something_else_is_refused(tmp_path):
+    with pytest.raises(ModelError, match="lists no photo or folder"):
+        expand(put(tmp_path / "notes.txt", b"buy milk\n"))

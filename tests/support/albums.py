@@ -1,0 +1,106 @@
+"""Folders of small photos to index, and ways to compare what libraries then hold."""
+
+import io
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from attrsearch.model.checkpoint import Checkpoint
+from attrsearch.store.library import Library
+
+COST_TOLERANCE = 1
+"""One step of a stored score, which is 3% of the probability."""
+
+
+def picture(seed, size=(96, 72), format="JPEG", **options):
+    """A file's bytes. Each seed gives other patches of colour."""
+    cells = np.random.default_rng(seed).integers(0, 256, (3, 4, 3), np.uint8)
+    stream = io.BytesIO()
+    Image.fromarray(cells).resize(size, Image.Resampling.BICUBIC).save(stream, format, **options)
+    return stream.getvalue()
+
+
+def put(path, content, age=0):
+    """Writes bytes, or a seed's picture, dated `age` days before a fixed day."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(content if isinstance(content, bytes) else picture(content))
+    os.utime(path, (1.7e9 - 86400 * age,) * 2)
+    return path
+
+
+def fill(folder, count):
+    """0.jpg, 1.jpg and so on, newest first."""
+    for number in range(count):
+        put(folder / f"{number}.jpg", number, age=number)
+    return folder
+
+
+def keywords(*words):
+    items = "".join(f"<rdf:li>{word}</rdf:li>" for word in words)
+    return (
+        '<x:xmpmeta xmlns:x="adobe:ns:meta/"><rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">'
+        '<rdf:Description xmlns:dc="http://purl.org/dc/elements/1.1/">'
+        f"<dc:subject><rdf:Bag>{items}</rdf:Bag></dc:subject></rdf:Description></rdf:RDF></x:xmpmeta>"
+    ).encode()
+
+
+def retrained(model, folder):
+    """Another checkpoint with the same finder, as `train` would leave it."""
+    import torch
+
+    from attrsearch.model.weights import Weights
+
+    weights = Weights.load(Checkpoint.open(model))
+    torch.manual_seed(1)
+    for parameter in weights.network.classifier.parameters():
+        parameter.data.normal_(std=0.3)
+    return weights.save(folder).folder
+
+
+@dataclass(frozen=True)
+class Held:
+    """All that a library holds of one photo."""
+
+    photo: object
+    objects: list
+
+    @property
+    def ids(self):
+        return [each.id for each in self.objects]
+
+    @property
+    def costs(self):
+        return np.array([each.scores.costs for each in self.objects], int)
+
+    @property
+    def found(self):
+        return [(each.record.name, each.record.origin) for each in self.objects]
+
+
+def held(folder, database=None):
+    """By each file's path under its root."""
+    with Library.open(folder, database) as library:
+        ids = library.photos.ids()
+        objects = library.objects.of_photos(ids) if ids else {}
+        photos = library.photos.get(ids).values()
+        return {at.path: Held(photo, objects[photo.id]) for photo in photos for at in photo.locations}
+
+
+def skipped(folder):
+    """Each reason, by the file's name."""
+    with Library.open(folder) as library:
+        return {Path(each.address).name: each.reason for each in library.files.skipped()}
+
+
+def assert_same(actual, expected):
+    assert actual.keys() == expected.keys()
+    for path, ours in actual.items():
+        theirs = expected[path]
+        assert (ours.photo.hash, ours.photo.stage) == (theirs.photo.hash, theirs.photo.stage), path
+        assert ours.found == theirs.found, path
+        boxes = [[each.record.box for each in side.objects] for side in (ours, theirs)]
+        np.testing.assert_allclose(*boxes, atol=0.01)
+        np.testing.assert_allclose(ours.costs, theirs.costs, atol=COST_TOLERANCE)
