@@ -7,7 +7,7 @@ they found steadier than one for each, and it is chosen for the example-based F-
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import takewhile
+from itertools import starmap, takewhile
 from pathlib import Path
 
 import numpy as np
@@ -99,22 +99,25 @@ def _best(measures: NDArray[np.float64]) -> int:
 
 
 class _Scores:
-    """Only those that could pass a threshold, which is a few dozen a photo."""
+    """Only those that could pass a threshold, which is a few dozen a photo, by photo and then best first."""
+
+    _ENTRY = np.dtype([("photo", np.int64), ("score", np.float32), ("tag", np.int32)])
 
     def __init__(self, searcher: Searcher, queries: Mapping[str, str], least: float) -> None:
-        self._by_photo: dict[int, dict[str, float]] = defaultdict(dict)
-        for tag, query in queries.items():
-            for photo_id, score in takewhile(
-                lambda pair: pair[1] >= least, searcher.photo_scores(query).items()
-            ):
-                self._by_photo[photo_id][tag] = score
+        def entries(tag: int, query: str) -> np.ndarray:
+            passing = takewhile(lambda pair: pair[1] >= least, searcher.photo_scores(query).items())
+            return np.fromiter(((*pair, tag) for pair in passing), self._ENTRY)
 
-    def of(self, photo_id: int, threshold: float) -> dict[str, float]:
-        passing = (pair for pair in self._by_photo.get(photo_id, {}).items() if pair[1] >= threshold)
-        return dict(sorted(passing, key=lambda pair: -pair[1]))
+        found = np.concatenate([np.empty(0, self._ENTRY), *starmap(entries, enumerate(queries.values()))])
+        self._tags, self._entries = list(queries), found[np.lexsort((-found["score"], found["photo"]))]
+        self._photos = self._entries["photo"].copy()
+
+    def of(self, photo_id: int, threshold: float = 0) -> dict[str, float]:
+        own = self._entries[slice(*np.searchsorted(self._photos, [photo_id, photo_id + 1]))]
+        return {self._tags[tag]: score for _, score, tag in own.tolist() if score >= threshold}
 
     def beside(self, truth: Truth, tags: Sequence[str]) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
-        scores = [[self._by_photo[photo_id].get(tag, 0.0) for tag in tags] for photo_id in truth]
+        scores = [[own.get(tag, 0.0) for tag in tags] for own in map(self.of, truth)]
         return np.array(scores), np.array([[tag in right for tag in tags] for right in truth.values()])
 
 

@@ -1,6 +1,7 @@
 """COCO's instances format, as FiftyOne and CVAT read it, written piece by piece."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime
@@ -13,6 +14,13 @@ from pycocotools import mask as rle
 from ...model.geometry import Box
 from ...model.masks import Mask
 from .names import Names
+
+RESERVED = frozenset(
+    {"area", "bbox", "id", "iscrowd", "keypoints", "score", "segmentation", "supercategory"}
+    | {"attributes", "clean", "confidence", "copy", "index", "label", "mask", "merge", "tags", "validate"}
+    | {"keyframe", "occluded", "outside", "rotation", "source"}
+)
+"""What COCO, FiftyOne and CVAT take for their own. An object that is "clean" would stop FiftyOne's import."""
 
 
 @dataclass(frozen=True)
@@ -70,16 +78,22 @@ def _image(picture: Picture, names: Names) -> dict[str, Any]:
 
 def _annotation(instance: Instance, picture: Picture) -> dict[str, Any]:
     box = instance.box.intersection(Box(0, 0, picture.width, picture.height))
-    outline: Any = instance.mask.to_rle(instance.box, picture.width, picture.height) if instance.mask else []
+    outline: Any = instance.mask and instance.mask.to_rle(instance.box, picture.width, picture.height)
+    pixels = int(rle.area(outline)) if outline else 0
     return {
         "bbox": [round(side, 1) for side in box],
-        "segmentation": outline,
-        "area": int(rle.area(outline)) if outline else round(box.area),
+        "segmentation": outline if pixels else [],  # CVAT refuses an empty mask.
+        "area": pixels or round(box.area),
         "iscrowd": 0,
         "score": round(instance.score, 4),
         "source_id": instance.instance_id,  # FiftyOne refuses a key named instance_id.
-        "attributes": {name: round(p, 4) for name, p in instance.attributes.items()},
+        "attributes": {_key(name): round(p, 4) for name, p in instance.attributes.items()},
     }
+
+
+def _key(attribute: str) -> str:
+    """FiftyOne makes a field of each attribute, and a field's name has no dot or dollar sign."""
+    return re.sub(r"[.$]", " ", attribute).strip() + "_" * (attribute in RESERVED)
 
 
 def _json(value: object) -> bytes:

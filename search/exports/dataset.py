@@ -1,9 +1,11 @@
 """The whole library as a dataset, a few photos at a time, with users' corrections applied."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cache, partial
 
 import numpy as np
 
+from ...indexer.convert import checkpoint_of
 from ...model.geometry import Box
 from ...model.masks import Mask
 from ...store.library import Library
@@ -13,7 +15,7 @@ from .names import Names
 
 PHOTOS_AT_ONCE = 512
 LIKELY = 0.5
-"""COCO lists only the attributes that an object probably has."""
+"""COCO lists only the attributes that an object probably has, and that make sense for it."""
 
 Batch = list[tuple[StoredPhoto, list[StoredObject]]]
 
@@ -35,8 +37,9 @@ def batches(library: Library) -> Iterator[Batch]:
 
 
 def library_coco(library: Library) -> Iterator[bytes]:
+    instance = partial(_instance, applies=cache(checkpoint_of(library).vocabulary.applies))
     pictures = (
-        Picture(photo.id, photo.address, photo.width, photo.height, photo.taken, map(_instance, objects[1:]))
+        Picture(photo.id, photo.address, photo.width, photo.height, photo.taken, map(instance, objects[1:]))
         for batch in batches(library)
         for photo, objects in batch
     )
@@ -47,12 +50,12 @@ def mask_of(stored: StoredObject) -> Mask | None:
     return Mask.from_bytes(stored.record.mask) if stored.record.mask else None
 
 
-def _instance(stored: StoredObject) -> Instance:
+def _instance(stored: StoredObject, applies: Callable[[str, str], bool]) -> Instance:
     record, probabilities = stored.record, stored.scores.probabilities()
     likely = {
-        stored.attributes[at]: float(probabilities[at]) for at in np.flatnonzero(probabilities >= LIKELY)
+        stored.attributes[at]: float(probabilities[at])
+        for at in np.flatnonzero(probabilities >= LIKELY)
+        if applies(stored.attributes[at], record.name)
     }
-    score = record.nouns.get(record.name, 1.0)
-    return Instance(
-        record.name, record.instance_id or str(stored.id), Box(*record.box), mask_of(stored), score, likely
-    )
+    instance_id, score = record.instance_id or str(stored.id), record.nouns.get(record.name, 1.0)
+    return Instance(record.name, instance_id, Box(*record.box), mask_of(stored), score, likely)

@@ -16,11 +16,14 @@ def writing(path: Path) -> Iterator[BinaryIO]:
     if str(path) == "-":
         yield sys.stdout.buffer
         return
-    with (
-        explaining_disk_errors(path.parent),
-        TemporaryDirectory(prefix=".attrsearch-", dir=path.parent) as scratch,
-    ):
-        draft = Path(scratch, path.name)
-        with draft.open("wb") as stream:
-            yield stream
-        draft.replace(path)
+    with explaining_disk_errors(path.parent):
+        if path.exists() and not path.is_file():  # A pipe or a device is written to, never replaced.
+            with path.open("wb") as stream:
+                yield stream
+            return
+        target = path.resolve()
+        with TemporaryDirectory(prefix=".attrsearch-", dir=target.parent) as scratch:
+            draft = Path(scratch, target.name)
+            with draft.open("wb") as stream:
+                yield stream
+            draft.replace(target)

@@ -59,7 +59,7 @@ def write_sidecars(library: Library, photos: Tagged, folder: Path) -> tuple[int,
             path.parent.mkdir(parents=True, exist_ok=True)
             try:
                 with path.open("xb") as stream:
-                    stream.write(_sidecar([*photo.tags, *tags]))
+                    stream.write(sidecar([*photo.tags, *tags]))
                 written += 1
             except FileExistsError:
                 existing += 1
@@ -72,7 +72,7 @@ def _sidecar_of(address: str) -> str:
     return (address.removesuffix(suffix) if suffix.lower() in RAW_EXTENSIONS else address) + ".xmp"
 
 
-def _sidecar(keywords: list[str]) -> bytes:
+def sidecar(keywords: list[str]) -> bytes:
     distinct: dict[str, str] = {}
     for keyword in keywords:
         distinct.setdefault(keyword.casefold(), escape(_NOT_XML.sub(" ", keyword)))

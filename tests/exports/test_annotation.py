@@ -2,20 +2,23 @@ import csv
 import io
 import json
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from click.testing import CliRunner
 from PIL import Image
-from sklearn.metrics import f1_score
 
 from attrsearch.cli.main import main
 from attrsearch.model.photos import read_keywords
 from attrsearch.search.exports.annotation import cross_validate, f_measures
+from attrsearch.search.exports.tags import sidecar, tag_table
 from support.libraries import build_library, photo, thing
 
 
 def test_the_f_measure_is_scikit_learns_by_example():
+    from sklearn.metrics import f1_score
+
     given, truth = np.random.default_rng(0).random((2, 50, 8)) < 0.3
     assert f_measures(given, truth).mean() == pytest.approx(
         f1_score(truth, given, average="samples", zero_division=0)
@@ -98,3 +101,11 @@ def test_sidecars_keep_the_keywords_and_replace_nothing(run):
     assert Path("photos/cat.jpg.xmp").read_text() == "years of edits"
     assert before == {path: path.read_bytes() for path in before}
     assert run("--format", "xmp").exit_code == 2
+
+
+def test_users_words_stay_text_in_a_table_and_a_sidecar():
+    words = ["=cmd()", "</rdf:li>&", 'say "é", twice', "bell\a"]
+    tagged = SimpleNamespace(address="a.jpg")
+    rows = csv.DictReader(io.StringIO(b"".join(tag_table([(tagged, dict.fromkeys(words, 1))])).decode()))
+    assert [row["tag"] for row in rows] == ["'=cmd()", *words[1:]]
+    assert list(read_keywords(sidecar(words))) == [*words[:3], "bell"]

@@ -1,4 +1,5 @@
 import json
+import os
 from datetime import datetime
 
 import numpy as np
@@ -56,6 +57,31 @@ def test_coco_has_every_object_but_the_whole_photos(run):
     assert coco["annotations"][0]["score"] == 0.6
 
 
+def coco_of(folder, *things):
+    with build_library(folder / "other", [photo("a.jpg", *things)]) as library:
+        return json.loads(b"".join(dataset.library_coco(library)))["annotations"]
+
+
+def test_coco_holds_nothing_that_stops_fiftyone_or_cvat(tmp_path):
+    (cup,) = coco_of(tmp_path, thing("cup", "clean red", box=(1, 2, 3, 4), mask=np.zeros((2, 2), bool)))
+    assert set(cup["attributes"]) == {"clean_", "red"}
+    assert (cup["segmentation"], cup["area"]) == ([], 12)
+
+
+def test_coco_gives_a_person_no_colour(tmp_path):
+    (man,) = coco_of(tmp_path, thing("man", "white smiling"))
+    assert list(man["attributes"]) == ["smiling"]
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="there are no named pipes")
+def test_a_link_and_a_pipe_are_written_through(run, tmp_path):
+    (tmp_path / "link.json").symlink_to("target.json")
+    os.mkfifo("pipe.json")
+    with os.fdopen(os.open("pipe.json", os.O_RDONLY | os.O_NONBLOCK), "rb") as pipe:
+        assert [run(f"export {name}.json").exit_code for name in ("link", "pipe")] == [0, 0]
+        assert pipe.read() == (tmp_path / "target.json").read_bytes()
+
+
 def test_a_failed_export_keeps_the_earlier_file(run, tmp_path):
     Library.open(tmp_path / "empty").close()
     (tmp_path / "all.parquet").write_text("earlier")
@@ -66,8 +92,5 @@ def test_a_failed_export_keeps_the_earlier_file(run, tmp_path):
 
 
 def test_misuse_and_an_unwritable_place(run):
-    assert [run(f"export {line}").exit_code for line in ("all.txt", "all.json --vectors", "no/all.json")] == [
-        2,
-        2,
-        1,
-    ]
+    statuses = [run(f"export {line}").exit_code for line in ("all.txt", "all.json --vectors", "no/all.json")]
+    assert statuses == [2, 2, 1]
