@@ -1,8 +1,10 @@
 """Examples: photos, or single objects of photos, as a model saw them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache, partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -15,6 +17,9 @@ from ...store.errors import LibraryError, NotFound
 from ...store.library import Library
 from ...store.records import Anchor, Generation, ObjectRecord, Stage, StoredObject, StoredPhoto
 from ..errors import QueryError
+
+if TYPE_CHECKING:
+    from ...model.analyser import Analyser
 
 MAX_EXAMPLES = 1000
 
@@ -67,15 +72,22 @@ def examples_of_objects(library: Library, object_ids: Sequence[int]) -> list[Exa
 
 
 def examples_of_pictures(
-    library: Library, pictures: Sequence[Path | str | bytes], *, device: str | None = None
+    library: Library,
+    pictures: Sequence[Path | str | bytes],
+    *,
+    device: str | None = None,
+    analyser: "Callable[[], Analyser] | None" = None,
 ) -> list[Example]:
-    """From files or their contents. Only pictures that are not in the library need the model."""
+    """From files or their contents. Only pictures that are not in the library need the model.
+
+    `analyser` gives the library's model, for a caller that keeps it loaded.
+    """
     require_few(len(pictures))
     hashes = [content_hash(_content(picture)) for picture in pictures]
     known = library.photos.by_hash(hashes)
     found = {each.anchor.photo_hash: each for each in find_photos(library, [p.id for p in known.values()])}
     if new := {hash: picture for hash, picture in zip(hashes, pictures, strict=True) if hash not in found}:
-        found |= _analyse(library, new, device)
+        found |= _analyse(library, new, cache(analyser or partial(_load_analyser, library, device)))
     return [found[hash] for hash in hashes]
 
 
@@ -154,13 +166,18 @@ def _content(picture: Path | str | bytes) -> bytes:
         raise QueryError(f"{picture}: {error.strerror}") from error
 
 
-def _analyse(
-    library: Library, pictures: Mapping[str, Path | str | bytes], device: str | None
-) -> dict[str, Example]:
+def _load_analyser(library: Library, device: str | None) -> "Analyser":
     from ...model.analyser import Analyser  # Imports torch, which examples from the library do without.
+
+    return Analyser.load(checkpoint_of(library), device)
+
+
+def _analyse(
+    library: Library, pictures: Mapping[str, Path | str | bytes], analyser: "Callable[[], Analyser]"
+) -> dict[str, Example]:
     from ...model.photos import UnreadablePhoto, read_photo
 
-    generation, analyser, examples = active_generation(library), None, {}
+    generation, examples = active_generation(library), {}
     # An example is seen as the library's photos were, so a quick library never fetches the detector.
     is_quick = set(filter(library.status().stages.get, Stage)) == {Stage.QUICK}
     for hash, picture in pictures.items():
@@ -170,8 +187,7 @@ def _analyse(
             raise UnreadablePhoto(
                 f"{'The picture' if isinstance(picture, bytes) else picture}: {error}"
             ) from error
-        analyser = analyser or Analyser.load(checkpoint_of(library), device)
-        (objects,) = (analyser.quick if is_quick else analyser.detailed)([photo])
+        (objects,) = (analyser().quick if is_quick else analyser().detailed)([photo])
         records = [to_record(each.found, Box(0, 0, photo.width, photo.height)) for each in objects]
         examples[hash] = Example(
             Anchor(hash, None, WHOLE_PHOTO),
