@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Any, BinaryIO, TextIO
 
 import click
 
+from .models import chosen_model
+from .terminal import say
 from .train import FILE, labels_options, limit_threads
 
 if TYPE_CHECKING:
@@ -33,19 +35,25 @@ def evaluate(
     per_attribute: TextIO | None,
     maps: BinaryIO | None,
     cache: Path | None,
+    library: Path | None,
+    database: str | None,
     model: Path | None,
     device: str | None,
     threads: int | None,
     **files: Any,
 ) -> None:
-    """Measure a model on LABELS: mAP, mR@15, mA and F1@15, overall, by frequency and by type."""
+    """Measure a model on LABELS: mAP, mR@15, mA and F1@15, overall, by frequency and by type.
+
+    --library only lends its model.
+    """
     from ..model.training import evaluation
     from ..model.training.picture import maps_picture
     from ..model.training.sources import Sources
 
     limit_threads(threads)
+    model = chosen_model(model, library, database)
     result = evaluation.evaluate(
-        Sources(**files), model=model, cache=cache, device=device, say=partial(click.echo, err=True)
+        Sources(**files), model=model, cache=cache, device=device, say=partial(say, err=True)
     )
     click.echo(_as_json(result.table()) if form == "json" else _as_table(result.table()))
     if predictions:

@@ -7,7 +7,9 @@ from typing import Any
 
 import click
 
-from .options import device_option, model_option, threads_option
+from .models import chosen_model
+from .options import database_option, device_option, library_option, model_option, threads_option
+from .terminal import say
 
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
@@ -36,6 +38,8 @@ def labels_options(command: Callable[..., Any]) -> Callable[..., Any]:
             type=click.Path(file_okay=False, path_type=Path),
             help="Where the backbone's features are kept.  [default: a folder in your user cache]",
         ),
+        library_option,
+        database_option,
         model_option,
         device_option,
         threads_option,
@@ -92,6 +96,8 @@ def train(
     preset: str,
     changes: tuple[str, ...],
     cache: Path | None,
+    library: Path | None,
+    database: str | None,
     model: Path | None,
     device: str | None,
     threads: int | None,
@@ -100,7 +106,7 @@ def train(
     """Teach a model the attributes in LABELS: CSV, COCO or VAW files.
 
     Repeat the command to resume a run that was stopped. With --vocabulary and no LABELS, the words are added
-    from their text alone.
+    from their text alone. --library only lends its model to start from.
     """
     from ..model.training import settings
     from ..model.training.sources import Sources
@@ -118,13 +124,12 @@ def train(
     from ..model.training import run
 
     limit_threads(threads)
+    model = chosen_model(model, library, database)
     if sources.vocabulary and not sources.labels:
         checkpoint = run.add_words(sources.vocabulary, out, model=model)
     else:
         checkpoint = run.train(
-            sources, chosen, out, model=model, cache=cache, device=device, say=partial(click.echo, err=True)
+            sources, chosen, out, model=model, cache=cache, device=device, say=partial(say, err=True)
         )
     if checkpoint:
-        click.echo(
-            f'Saved {checkpoint.folder}. To search with it: attrsearch refresh --model "{checkpoint.folder}"'
-        )
+        say(f'Saved {checkpoint.folder}. To search with it: attrsearch refresh --model "{checkpoint.folder}"')
