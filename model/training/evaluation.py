@@ -20,7 +20,7 @@ from ..vocabulary import OTHER, normalise
 from ..weights import Weights
 from .cache import CachedFeed, default_cache
 from .examples import Examples, attribute_names
-from .feeds import Feed
+from .feeds import Feed, LiveFeed
 from .inference import logits_of, probabilities
 from .metrics import AttributeResult, attribute_results, overall
 from .processes import Processes
@@ -125,7 +125,7 @@ def evaluate(
             raise ModelError(f"The model knows none of these attributes: {some_of(unknown)}.")
 
     examples, training = Examples.of(photos, names), checkpoint.description["training"]
-    feed = CachedFeed(examples, weights, cache or default_cache(), processes)
+    feed = _feed(examples, weights, cache or default_cache(), processes)
     logits = logits_of(weights.network.to(processes.device), feed, processes, torch.float32)
     columns = columns_of(weights.vocabulary, names)
     scores = probabilities(logits, training.get("settings", {}).get("loss", "bce"))[:, columns]
@@ -137,6 +137,15 @@ def evaluate(
     ]
     return Evaluation(
         weights, feed, scores.numpy(), _frequencies(examples, about, training.get("positives", {})), types
+    )
+
+
+def _feed(examples: Examples, weights: Weights, cache: Path, processes: Processes) -> Feed:
+    """No other run could use a fine-tuned backbone's features, so only outlining is worth the disk."""
+    if weights.backbone is None or weights.settings.network.mask_prior:
+        return CachedFeed(examples, weights, cache, processes)
+    return LiveFeed(
+        examples, weights, weights.scorer_backbone().to(processes.device).eval(), processes.device
     )
 
 

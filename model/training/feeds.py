@@ -79,7 +79,8 @@ class LiveFeed(Feed):
         self.backbone = backbone
 
     def inputs(self, batch: Batch) -> Inputs:
-        features, view, prior = self.backbone(batch["pixels"] / 255), self._own_views(batch), batch["prior"]
+        pixels = batch["pixels"].contiguous(memory_format=torch.channels_last) / 255
+        features, view, prior = self.backbone(pixels), self._own_views(batch), batch["prior"]
         vector = self.backbone.pool(features.tokens, view, prior)
         middle = pool(prior / prior.sum(1, keepdim=True).clamp(min=1e-6), features.middle)
         return Inputs(features.tokens, features.low, view, self._names(batch), prior, vector, middle)

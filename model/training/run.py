@@ -46,6 +46,8 @@ def train(
     with joined(device) as processes:
         say = say if processes.leads else lambda _: None
         vocabulary = start.vocabulary.extended(sources.vocabulary) if sources.vocabulary else start.vocabulary
+        if settings.backbone.get("family") == "resnet" and not sources.glove:
+            say("Without --glove, objects are named by the starting model's vectors. The paper uses GloVe's.")
         known = 0 if settings.starts_anew else len(start.vocabulary.attributes)
         course = plan(sources, settings, vocabulary, known, say)
         recipe = {

@@ -1,4 +1,4 @@
-"""What a run can be told, and the presets. Imports no torch. docs/training.md explains each setting."""
+"""What a run can be told, and the presets. Imports no torch. docs/training-settings.md explains each."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, fields, replace

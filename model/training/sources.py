@@ -1,4 +1,4 @@
-"""The files that a run reads. Imports no torch, so that what is wrong with them is said at once."""
+"""The files that a run reads. Imports no torch."""
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass

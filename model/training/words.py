@@ -7,10 +7,10 @@ from ..vocabulary import OTHER, Attribute, Vocabulary, normalise
 
 
 def with_label_names(vocabulary: Vocabulary, names: Sequence[str], types: Mapping[str, str]) -> Vocabulary:
-    """The vocabulary with an attribute of exactly each name. Indices hold, and old spellings still work.
+    """The vocabulary with a separate attribute for each name. Indices hold.
 
-    A known attribute takes the labels' spelling. Where they use two of its spellings, the second becomes an
-    attribute of its own, since a dataset may mean something else by "big" than by "large".
+    Where the labels use two spellings of one attribute, the second becomes an attribute of its own, since a
+    dataset may mean something else by "big" than by "large".
     """
     attributes = list(vocabulary.attributes)
     canonical = {normalise(each.name) for each in attributes}
@@ -18,15 +18,14 @@ def with_label_names(vocabulary: Vocabulary, names: Sequence[str], types: Mappin
     for name in names:
         index = vocabulary.attribute_index(name)
         if index is None:
-            attributes.append(Attribute(name, types.get(name, OTHER)))
-            continue
-        known = attributes[index]
-        others = tuple(each for each in (known.name, *known.spellings) if normalise(each) != normalise(name))
-        if owners.setdefault(index, name) == name:
-            attributes[index] = replace(known, name=name, spellings=others)
-        else:
-            attributes[index] = replace(known, spellings=others[1:])
-            attributes.append(replace(known, name=name, spellings=(), overlaps=(known.name, *known.overlaps)))
+            attributes.append(Attribute(name.lower(), types.get(name, OTHER).lower()))
+        elif owners.setdefault(index, name) != name:
+            known = attributes[index]
+            others = tuple(each for each in known.spellings if normalise(each) != normalise(name))
+            attributes[index] = replace(known, spellings=others)
+            attributes.append(
+                replace(known, name=name.lower(), spellings=(), overlaps=(known.name, *known.overlaps))
+            )
     return Vocabulary(tuple(attributes), vocabulary.nouns)
 
 
