@@ -8,6 +8,7 @@ import shutil
 import socket
 import subprocess
 import tempfile
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -70,10 +71,10 @@ class Postgres:
 
 @functools.cache
 def postgres():
-    """The one server of this test run. Skips the test if there can be none."""
-    pytest.importorskip("psycopg")
-    if (programs := find_programs()) is None:
-        pytest.skip("PostgreSQL is not installed")
+    """The one server of this test run. Without PostgreSQL the test is skipped, or in CI fails."""
+    programs = find_programs()
+    if programs is None or find_spec("psycopg") is None:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("PostgreSQL or psycopg is not installed")
     server = Postgres(programs)
     atexit.register(server.remove)
     return server
