@@ -156,7 +156,7 @@ def _sqlite_engine(path: Path) -> Engine:
     def configure(connection: sqlite3.Connection, _: object) -> None:
         connection.executescript(
             "PRAGMA foreign_keys = ON; PRAGMA synchronous = NORMAL; PRAGMA secure_delete = FAST;"
-            "PRAGMA wal_autocheckpoint = 4096; PRAGMA journal_size_limit = 0"
+            "PRAGMA wal_autocheckpoint = 2048; PRAGMA journal_size_limit = 41943040"
         )
 
     return engine

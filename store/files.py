@@ -18,20 +18,22 @@ IS_LOCATED = exists().where(files.c.photo_id == photos.c.id)
 
 
 class Files(Tables):
-    def of_root(self, root_id: int) -> dict[str, File]:
-        return {file.path: file for file in self.stream(root_id)}
-
-    def stream(self, root_id: int) -> Iterator[File]:
-        """A root's files in the order of their paths' bytes, a page in memory at a time."""
-        after = b""
-        while page := self._page(root_id, after):
+    def stream(self, root_id: int, folder: str = "") -> Iterator[File]:
+        """The files in a root's folder or below it, in the order of their paths' bytes, a page at a time."""
+        after = None
+        while page := self._page((files.c.root_id == root_id) & _below(folder, after)):
             yield from page
-            after = os.fsencode(page[-1].path)
+            after = page[-1].path
 
     @reads
-    def at(self, connection: Connection, root_id: int, paths: Sequence[str]) -> dict[str, File]:
-        found = (_read(connection, where) for where in _conditions((root_id, path) for path in paths))
-        return {file.path: file for page in found for file in page}
+    def at(self, connection: Connection, root_id: int, paths: Sequence[str]) -> list[File]:
+        places = _conditions((root_id, path) for path in paths)
+        return [file for where in places for file in _read(connection, where)]
+
+    @reads
+    def hold_photos(self, connection: Connection, root_id: int) -> bool:
+        query = select(files.c.photo_id).where(files.c.root_id == root_id, files.c.photo_id.is_not(None))
+        return connection.scalar(query.limit(1)) is not None
 
     @reads
     def hashes_by_size(self, connection: Connection, sizes: Collection[int]) -> dict[int, set[str]]:
@@ -51,7 +53,7 @@ class Files(Tables):
     @reads
     def skipped(self, connection: Connection, limit: int | None = None, offset: int = 0) -> list[Skipped]:
         roots = read_roots(connection)
-        query = select(files).where(files.c.photo_id.is_(None), files.c.skip_reason.is_not(None))
+        query = select(files).where(files.c.skip_reason.is_not(None))
         rows = connection.execute(query.order_by(files.c.root_id, files.c.path).limit(limit).offset(offset))
         return [
             Skipped(roots[row.root_id].address_of(os.fsdecode(row.path)), row.skip_reason) for row in rows
@@ -74,18 +76,15 @@ class Files(Tables):
         """The ids of the photos in a folder or below it. The folder may lie above the roots."""
         found: list[int] = []
         for root in read_roots(connection).values():
-            query = select(files.c.photo_id).where(files.c.root_id == root.id, files.c.photo_id.is_not(None))
-            if folder := root.path_of(address):
-                start = os.fsencode(folder)
-                query = query.where(files.c.path > start + b"/", files.c.path < start + b"0")  # "/" + 1
-            elif folder is None and Root(0, address, True).path_of(root.address) is None:
-                continue
-            found += connection.scalars(query)
+            folder = root.path_of(address)
+            if folder is not None or Root(0, address, True).path_of(root.address) is not None:
+                where = files.c.root_id == root.id, files.c.photo_id.is_not(None), _below(folder or "")
+                found += connection.scalars(select(files.c.photo_id).where(*where))
         return found
 
     @reads
-    def _page(self, connection: Connection, root_id: int, after: bytes) -> list[File]:
-        return _read(connection, (files.c.root_id == root_id) & (files.c.path > after), limit=10_000)
+    def _page(self, connection: Connection, where: ColumnElement[bool]) -> list[File]:
+        return _read(connection, where, limit=10_000)
 
 
 def put_files(connection: Connection, seen: Sequence[File]) -> set[int]:
@@ -123,15 +122,23 @@ def located(connection: Connection, photo_ids: Iterable[int]) -> set[int]:
 
 
 def count_skipped(connection: Connection) -> int:
-    query = select(func.count(files.c.skip_reason)).where(files.c.photo_id.is_(None))
+    query = select(func.count()).where(files.c.skip_reason.is_not(None))
     return connection.execute(query).scalar_one()
+
+
+def _below(folder: str, after: str | None = None) -> ColumnElement[bool]:
+    """One range of the table's key. "0" is the character that follows "/"."""
+    first = (folder and f"{folder}/") if after is None else f"{after}\0"
+    where = files.c.path >= os.fsencode(first)
+    return where & (files.c.path < os.fsencode(f"{folder}0")) if folder else where
 
 
 def _read(connection: Connection, where: ColumnElement[bool], limit: int | None = None) -> list[File]:
     query = select(files, photos.c.hash).outerjoin_from(files, photos).where(where)
+    rows = connection.execute(query.order_by(files.c.path).limit(limit)).all()
     return [
-        File(row.root_id, os.fsdecode(row.path), row.size, row.mtime_ns, row.hash, row.skip_reason, row.stamp)
-        for row in connection.execute(query.order_by(files.c.path).limit(limit))
+        File(root_id, os.fsdecode(path), size, mtime_ns, photo_hash, skip_reason, stamp)
+        for root_id, path, size, mtime_ns, stamp, _, skip_reason, photo_hash in rows
     ]
 
 

@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
-from sqlalchemy import ColumnElement, Connection, Exists, delete, exists, select, update
+from sqlalchemy import ColumnElement, Connection, Exists, delete, exists, select, text, update
 
 from .codecs import MAX_COST, Scores
 from .database import Database, Tables, reads, writes
@@ -66,8 +66,12 @@ class Generations(Tables):
     @reads
     def unscored(self, connection: Connection, generation: Generation) -> list[int]:
         """The photos that this model has not seen, newest first."""
-        seen = _has_scores(generation).where(~scores.c.carried)
-        return list(connection.scalars(select(photos.c.id).where(IS_LOCATED, ~seen).order_by(*NEWEST_FIRST)))
+        # Spelt as in the index `scores_carried`, or SQLite would read a page of every photo's scores.
+        carried = select(scores.c.photo_id).where(scores.c.generation_id == generation.id, text("carried"))
+        unseen = photos.c.id.in_(carried)
+        if generation.id != read_head(connection).generation_id:
+            unseen |= ~_has_scores(generation)
+        return list(connection.scalars(select(photos.c.id).where(unseen, IS_LOCATED).order_by(*NEWEST_FIRST)))
 
     @writes
     def store_scores(

@@ -1,13 +1,13 @@
 """A library: its tables, which are the truth, and a folder of files derived from them."""
 
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 
 import platformdirs
 
 from .concepts import Concepts
 from .corrections import Corrections
-from .database import Database
+from .database import SQLITE_FILE, Database
 from .derived.keeper import Keeper
 from .errors import LibraryError, explaining_disk_errors
 from .files import Files
@@ -26,6 +26,13 @@ from .status import read_status
 
 def default_folder() -> Path:
     return platformdirs.user_data_path("attrsearch", appauthor=False) / "library"
+
+
+def _may_be_library(folder: Path) -> bool:
+    """An empty folder will do. One of photos is not to get a library's files by mistake."""
+    with suppress(OSError):
+        return (folder / SQLITE_FILE).exists() or not any(folder.iterdir())
+    return False
 
 
 class Library:
@@ -52,8 +59,11 @@ class Library:
     ) -> "Library":
         """With a database URL the tables are in PostgreSQL, and the folder holds only derived files."""
         path = Path(folder).expanduser().absolute() if folder else default_folder()
-        if folder and not database and not create and not path.is_dir():
-            raise LibraryError(f"There is no library at {path}. Make one with: attrsearch index FOLDER")
+        if folder and not database and not create and not _may_be_library(path):
+            raise LibraryError(
+                f"There is no library at {path}. Make one with `attrsearch index FOLDER`, "
+                "or give --database if its tables are in PostgreSQL."
+            )
         library = cls(path, Database(path, database or None))
         try:
             with explaining_disk_errors(path):

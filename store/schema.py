@@ -9,12 +9,14 @@ from sqlalchemy import (
     Column,
     Double,
     ForeignKey,
+    Index,
     Integer,
     LargeBinary,
     MetaData,
     SmallInteger,
     Table,
     Text,
+    text,
 )
 from sqlalchemy.types import TypeEngine
 
@@ -37,6 +39,10 @@ def _part_of(column: str) -> ForeignKey:
 
 def _required(kind: type[TypeEngine] | TypeEngine, *names: str) -> list[Column]:
     return [Column(name, kind, nullable=False) for name in names]
+
+
+def _index_of_few(name: str, condition: str, *columns: str) -> Index:
+    return Index(name, *columns, sqlite_where=text(condition), postgresql_where=text(condition))
 
 
 def _anchor() -> list[Column]:
@@ -95,6 +101,7 @@ files = Table(
     *_required(Text, "stamp"),
     Column("photo_id", Id, _part_of("photos.id"), index=True),
     Column("skip_reason", Text),
+    _index_of_few("files_skipped", "skip_reason IS NOT NULL", "root_id", "path"),
 )
 
 thumbnails = Table(
@@ -144,6 +151,7 @@ scores = Table(
     *_required(Boolean, "carried"),  # Taken over from the previous model, as the photo was offline.
     *_required(BigInteger, "checksum"),
     *_required(LargeBinary, "costs", "vector_codes", "embedding_codes"),
+    _index_of_few("scores_carried", "carried", "generation_id", "photo_id"),
 )
 
 jobs = Table(

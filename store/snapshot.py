@@ -132,7 +132,7 @@ class Snapshot:
         first_ids, photo_rows = self._first_object_ids
         for index, place in enumerate(np.searchsorted(first_ids, ids, side="right") - 1):
             if place >= 0:
-                start, count = self.starts[photo_rows[place]], self.counts[photo_rows[place]]
+                start, count = int(self.starts[photo_rows[place]]), int(self.counts[photo_rows[place]])
                 [match] = np.nonzero(self.object_ids(np.arange(start, start + count)) == ids[index])
                 rows[index] = start + match[0] if len(match) else -1
         return rows
@@ -153,11 +153,11 @@ class Snapshot:
     def costs_at(self, rows: ArrayLike, attributes: Iterable[int] | None = None) -> NDArray[np.uint8]:
         """[rows, attributes]"""
         every = range(len(self.generation.attributes) if self.generation else 0)
-        columns = list(every if attributes is None else attributes)
+        columns = np.fromiter(every if attributes is None else attributes, np.intp)
 
         def read(segment: Segment, own: np.ndarray) -> np.ndarray:
             if len(own) < 256:
-                return segment["costs"][np.ix_(columns, own)].T
+                return segment["costs"][columns[:, None], own].T
             found = np.empty((len(columns), len(own)), np.uint8)
             for column, out in zip(columns, found, strict=True):
                 segment["costs"][column].take(own, out=out, mode="clip")

@@ -42,6 +42,11 @@ def upgrade() -> None:
         ("corrections", "photo_hash"),
     ):
         op.create_index(f"{table}_by_{column}", table, [column])
+    for name, table, columns, condition in (
+        ("files_skipped", "files", ["root_id", "path"], sa.text("skip_reason IS NOT NULL")),
+        ("scores_carried", "scores", ["generation_id", "photo_id"], sa.text("carried")),
+    ):
+        op.create_index(name, table, columns, sqlite_where=condition, postgresql_where=condition)
     if op.get_bind().dialect.name == "postgresql":
         # These do not compress, and trying would halve the writer's speed.
         for column in ("costs", "vector_codes", "embedding_codes"):

@@ -12,7 +12,7 @@ from .shortlist import build_index
 
 INDEXED_FROM = 1 << 14
 """Objects. A smaller segment is scanned exactly in a millisecond or two."""
-LARGEST = 1 << 20
+LARGEST = 1 << 19
 """Objects. Bounds the time and memory of one merge."""
 GROWTH = 4
 """A merge makes a segment this many times its largest part, so an object is rewritten only a few times."""

@@ -4,10 +4,13 @@ Text lies far from every image in SigLIP's space, so an index that visits only a
 misses much. These scan everything, at two to four bits a value, in the processor's registers.
 """
 
+import ctypes
 import os
 import sys
 import threading
 from collections.abc import Iterable
+from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,6 +18,8 @@ from numpy.typing import NDArray
 
 from ..codecs import inverse_lengths
 
+_STEPS = {2: 0.996, 4: 0.335}
+"""By bits: the step, in standard deviations, with which rounding a normal variable errs least."""
 GPU_MOST_RESULTS = 2048
 _SEARCHES_BEFORE_GPU = 3
 """Copying a segment to the GPU pays only in a process that goes on searching."""
@@ -26,6 +31,8 @@ def load_faiss() -> Any:
     if shares_openmp:
         # There torch and FAISS each bring an OpenMP, which coexist only if allowed to and one stays idle.
         os.environ.setdefault("KMP_DUPLICATE_LIB_OK", "TRUE")
+    if sys.platform == "darwin" and "faiss" not in sys.modules:
+        _load_openmp_of_torch()
     import faiss
 
     if shares_openmp:
@@ -33,18 +40,46 @@ def load_faiss() -> Any:
     return faiss
 
 
+def _load_openmp_of_torch() -> None:
+    """On macOS, torch's threads crash if its OpenMP is the second to be loaded."""
+    if (spec := find_spec("torch")) and spec.origin:
+        for library in Path(spec.origin).parent.glob("lib/libomp*.dylib"):
+            ctypes.CDLL(str(library))
+
+
 def build_index(sample: NDArray[np.int8], pieces: Iterable[NDArray[np.int8]]) -> NDArray[np.uint8]:
-    """An index of the codes in `pieces`, as bytes."""
+    """An index of the codes in `pieces`, as bytes.
+
+    The codes' rotation leaves every dimension close to normal, so a regular grid of centroids is nearly as
+    good as k-means, and a vector finds its centroids by rounding, ten times faster.
+    """
     faiss = load_faiss()
     size = sample.shape[1]
-    parts = size // 2 if size > 256 and size % 2 == 0 else size
-    index = faiss.IndexPQFastScan(size, parts, 4, faiss.METRIC_INNER_PRODUCT)
-    index.pq.cp.niter = 8
-    index.pq.cp.max_points_per_centroid = 128
-    index.train(_unit(sample))
+    bits = 2 if size > 256 and size % 2 == 0 else 4
+    levels, together = 1 << bits, 4 // bits  # Each four-bit code stands for `together` dimensions.
+    step = np.maximum(_unit(sample).std(axis=0), 1e-6) * np.float32(_STEPS[bits])
+    lowest = _unit(sample).mean(axis=0) - step * (levels / 2)
+
+    plain = faiss.IndexPQ(size, size // together, 4, faiss.METRIC_INNER_PRODUCT)
+    grid = np.arange(16)[:, None] >> (bits * np.arange(together)) & (levels - 1)  # [16, together]
+    centroids = lowest.reshape(-1, 1, together) + step.reshape(-1, 1, together) * (grid + 0.5)
+    faiss.copy_array_to_vector(centroids.astype(np.float32).ravel(), plain.pq.centroids)
+    plain.is_trained = True
     for piece in pieces:
-        index.add(_unit(piece))
-    return faiss.serialize_index(index)
+        for start in range(0, len(piece), 256):
+            rounded = ((_unit(piece[start : start + 256]) - lowest) / step).clip(0, levels - 1)
+            plain.add_sa_codes(_pack(rounded.astype(np.uint8), bits))
+    return faiss.serialize_index(faiss.IndexPQFastScan(plain))
+
+
+def _pack(values: NDArray[np.uint8], bits: int) -> NDArray[np.uint8]:
+    """Each row as a string of bits, the lowest first."""
+    in_a_byte = 8 // bits
+    packed = np.zeros((len(values), -(-values.shape[1] // in_a_byte)), np.uint8)
+    for place in range(in_a_byte):
+        part = values[:, place::in_a_byte]
+        packed[:, : part.shape[1]] |= part * np.uint8(1 << (bits * place))
+    return packed
 
 
 class Shortlist:

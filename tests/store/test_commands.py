@@ -44,9 +44,12 @@ def test_status(library, run):
         assert "about 8 min left" in run("status")
 
 
-def test_a_mistyped_library_is_not_made(tmp_path):
-    result = CliRunner().invoke(main, ["status", "--library", str(tmp_path / "typo")])
-    assert (result.exit_code, "no library" in result.output, list(tmp_path.iterdir())) == (1, True, [])
+@pytest.mark.parametrize("folder", ["typo", "."])
+def test_no_library_is_made_in_a_mistyped_folder_or_among_photos(tmp_path, folder):
+    (tmp_path / "a.jpg").touch()
+    result = CliRunner().invoke(main, ["status", "--library", str(tmp_path / folder)])
+    assert (result.exit_code, "no library" in result.output) == (1, True)
+    assert list(tmp_path.iterdir()) == [tmp_path / "a.jpg"]
 
 
 @only_sqlite
