@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from .models import chosen_model
 from .options import database_option, device_option, library_option, model_option, threads_option
 from .terminal import say
 
@@ -61,8 +62,7 @@ def describe(
         raise click.UsageError("Give either PHOTO..., or --regions FILE and --images DIR.")
     from .. import indexer
 
-    if model is None and library is not None and library.exists():
-        model = _model_of(library, database)
+    model = chosen_model(model, library, database)
     described = 0
     # On a terminal the results themselves show the progress, and a bar would garble them.
     for description in indexer.describe(
@@ -79,14 +79,6 @@ def describe(
                 say(line)
     if not described:
         raise click.ClickException("No photo could be described.")
-
-
-def _model_of(folder: Path, database: str | None) -> Path:
-    from ..indexer.convert import checkpoint_of
-    from ..store.library import Library
-
-    with Library.open(folder, database, create=False) as library:
-        return checkpoint_of(library).folder
 
 
 def _table(description: "Description") -> list[str]:

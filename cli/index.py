@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from .options import database_option, device_option, library_option, model_option, ray_option, threads_option
-from .terminal import say
+from .terminal import prompt_ctrl_c, say
 
 
 @click.command()
@@ -38,7 +38,8 @@ def index(paths: tuple[str, ...], exclude: tuple[str, ...], **options: Any) -> N
     """
     from .. import indexer
 
-    report = indexer.index(paths, exclude=exclude or None, progress=True, **options)
+    with prompt_ctrl_c():
+        report = indexer.index(paths, exclude=exclude or None, progress=True, **options)
     counts = {
         "photos added": report.added,
         "files recognised": report.recognised,
@@ -47,7 +48,8 @@ def index(paths: tuple[str, ...], exclude: tuple[str, ...], **options: Any) -> N
         "skipped": report.skipped,
     }
     summary = ", ".join(f"{what}: {count:,}" for what, count in counts.items() if count)
-    click.echo(f"{summary.capitalize() or 'Nothing has changed'}.")
+    nothing = "Nothing has changed" if report.found else "No photos were found"
+    click.echo(f"{summary.capitalize() or nothing}.")
     for root in report.offline:
         say(
             f"{root} is offline or empty. Its photos stay in the library "

@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from .options import database_option, device_option, library_option, ray_option, threads_option
+from .terminal import prompt_ctrl_c
 
 
 @click.command()
@@ -24,7 +25,8 @@ def refresh(dry_run: bool, **options: Any) -> None:
     """Score the library again with another model."""
     from .. import indexer
 
-    report = indexer.refresh(dry_run=dry_run, progress=True, **options)
+    with prompt_ctrl_c():
+        report = indexer.refresh(dry_run=dry_run, progress=True, **options)
     if not dry_run:
         kept = f" Kept their old scores: {report.kept:,}." if report.kept else ""
         click.echo(f"The library uses this model. Photos scored: {report.scored:,}.{kept}")

@@ -30,11 +30,8 @@ def skipped(run: Run, file: File, address: str, failure: Failed[object], tally: 
     tally["unsettled" if failure.fault is Fault.UNSETTLED else "skipped"] += 1
     if failure.fault is Fault.UNSETTLED:
         return []
-    return [
-        replace(
-            file, skip_reason=failure.reason, stamp=RETRY if failure.fault is Fault.ACCESS else file.stamp
-        )
-    ]
+    stamp = RETRY + file.stamp if failure.fault is Fault.ACCESS else file.stamp
+    return [replace(file, skip_reason=failure.reason, stamp=stamp)]
 
 
 def _plan(library: Library, survey: Survey) -> Iterator[Task[Arrival]]:

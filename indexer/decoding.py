@@ -5,6 +5,7 @@ import io
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
+from pathlib import Path
 
 from PIL import Image
 
@@ -30,7 +31,7 @@ class Facts:
     """The same for two files that differ only in their metadata."""
 
 
-def first_look(data: bytes, sidecars: Sequence[bytes]) -> tuple[Photo, Facts]:
+def first_look(data: bytes | Path, sidecars: Sequence[bytes]) -> tuple[Photo, Facts]:
     """Decodes once for both the quick pass and the thumbnail."""
     photo = read_photo(data, short_side=QUICK_SIDE if _is_heif(data) else THUMBNAIL_SIDE)
     photo = replace(photo, image=_shrunk(photo.image, THUMBNAIL_SIDE / min(photo.image.size)))
@@ -41,7 +42,7 @@ def first_look(data: bytes, sidecars: Sequence[bytes]) -> tuple[Photo, Facts]:
     )
 
 
-def closer_look(data: bytes, short_side: int) -> tuple[Photo, Facts]:
+def closer_look(data: bytes | Path, short_side: int) -> tuple[Photo, Facts]:
     photo = read_photo(data, short_side=short_side)
     return photo, Facts(
         photo.width, photo.height, thumbnail=thumbnail(photo.image) if _is_heif(data) else None
@@ -56,9 +57,9 @@ def thumbnail(image: Image.Image) -> bytes:
     return encoded.getvalue()
 
 
-def _is_heif(data: bytes) -> bool:
+def _is_heif(data: bytes | Path) -> bool:
     """Such a file has a small preview that decodes fifty times faster. It will do until the detail pass."""
-    return data[4:8] == b"ftyp"
+    return isinstance(data, bytes) and data[4:8] == b"ftyp"
 
 
 def _shrunk(image: Image.Image, scale: float) -> Image.Image:

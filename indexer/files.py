@@ -24,6 +24,8 @@ def absolute(address: str | os.PathLike[str]) -> str:
     """One spelling for each place. Links are kept, as what they point to may later be mounted elsewhere."""
     address = os.fspath(address)
     if is_remote(address):
+        if "@" in address.split("/")[2]:  # The address is stored, and shown with every photo.
+            raise LibraryError("Keep credentials out of a URL. For S3, give them as for the AWS tools.")
         return address.rstrip("/")
     return os.path.abspath(Path(address).expanduser())  # noqa: PTH100
 
@@ -49,6 +51,13 @@ def read_file(address: str) -> bytes:
         return Path(address).read_bytes()
     with remote(address) as (filesystem, path):
         return filesystem.cat_file(path)  # pyright: ignore[reportReturnType]
+
+
+def size_on_disk(address: str) -> int:
+    """Zero where it cannot be told at once."""
+    with suppress(OSError):
+        return 0 if is_remote(address) else Path(address).stat().st_size
+    return 0
 
 
 def exists(address: str) -> bool:

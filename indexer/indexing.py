@@ -12,6 +12,7 @@ from ..model.checkpoint import Checkpoint
 from ..model.objects import Region
 from ..store.errors import LibraryError
 from ..store.library import Library
+from ..store.records import Root
 from .arrivals import quick_pass
 from .convert import begin_generation, checkpoint_of
 from .files import is_remote
@@ -21,7 +22,7 @@ from .regions import read_regions
 from .rescoring import rescore_pass
 from .revisits import detail_pass, given_pass
 from .runs import Run, as_writer, open_run, pages
-from .scanning import scan
+from .scanning import check_other_roots, scan
 from .survey import Survey
 from .targets import Paths, Target, expand, find_targets
 
@@ -37,6 +38,8 @@ WATCH_SHARE = 0.05
 class IndexReport:
     """What one run did."""
 
+    found: int
+    """Files of photos that the scan saw, changed or not."""
     added: int
     """New or edited photos."""
     recognised: int
@@ -79,51 +82,53 @@ def index(
             raise LibraryError("The library has no folders yet. Name one: attrsearch index ~/Pictures")
         _adopt(opened, checkpoint)
         with open_run(opened, Reporter(opened, progress), checkpoint, Hardware(device, threads), ray) as run:
-            report, next_scan = _update(run, targets, given, quick=quick, watch=watch, quiet=False)
+            report, next_scan = update(run, targets, given, quick=quick, watch=watch)
             if watch:
                 run.reporter.say("Watching for changes. Ctrl-C stops.")
             while watch:
                 sleep(max(next_scan - monotonic(), 0))
                 targets = find_targets(opened, addresses, None)
-                _, next_scan = _update(run, targets, given, quick=quick, watch=True, quiet=True)
+                _, next_scan = update(run, targets, given, quick=quick, watch=True, again=True)
             return report
 
 
-def _update(
+def update(
     run: Run,
     targets: Sequence[Target],
     given: Mapping[str, Sequence[Region]],
     *,
     quick: bool,
-    watch: bool,
-    quiet: bool,
+    watch: bool = False,
+    again: bool = False,
 ) -> tuple[IndexReport, float]:
-    """One round. Also gives the time at which a watch should look again."""
+    """One round. Also gives the time at which a watch should look `again`, quietly and retrying nothing."""
     library, tally = run.library, Counter[str]()
-    with closing(Survey()) as survey:
+    with closing(Survey(retry=not again)) as survey:
         began = monotonic()
-        with run.reporter.step("scan", quiet=quiet) as meter:
-            scan(library, targets, survey, meter)
-        rest = max((monotonic() - began) / WATCH_SHARE, _least_rest(targets))
-        _note_problems(run, survey, tally, quiet=quiet)
+        with run.reporter.step("scan", quiet=again) as meter:
+            roots = scan(library, targets, survey, meter)
+            check_other_roots(library, roots)
+        rest = max((monotonic() - began) / WATCH_SHARE, _least_rest(roots))
+        tally["found"] = survey.count_photos()
+        _note_problems(run, survey, tally)
         quick_pass(run, survey, tally)
-        _remove_gone(library, targets, survey, tally)
+        _remove_gone(library, roots, survey, tally)
         if given:
-            given_pass(run, survey, _by_hash(library, targets, given), tally)
+            given_pass(run, survey, _by_hash(library, roots, given), tally)
         if not quick:
             until = monotonic() + max(rest, WATCH_BUSY_SECONDS) if watch else math.inf
             detail_pass(run, survey, tally, go_on=lambda: monotonic() < until)
-    if not quiet and (generation := library.generations.active()):
+    if not again and (generation := library.generations.active()):
         rescore_pass(run, generation)  # Photos that were offline during a refresh.
     library.tidy()
-    scanned = {target.root.id for target in targets}
+    scanned = {root.id for root in roots}
     offline = tuple(root.address for root in library.roots.all() if root.id in scanned and not root.online)
-    counts = (tally[name] for name in ("added", "recognised", "detailed", "removed"))
+    counts = (tally[name] for name in ("found", "added", "recognised", "detailed", "removed"))
     return IndexReport(*counts, skipped=tally["skipped"] + tally["unsettled"], offline=offline), began + rest
 
 
-def _least_rest(targets: Sequence[Target]) -> float:
-    return WATCH_REMOTE_SECONDS if any(is_remote(each.root.address) for each in targets) else WATCH_SECONDS
+def _least_rest(roots: Sequence[Root]) -> float:
+    return WATCH_REMOTE_SECONDS if any(is_remote(root.address) for root in roots) else WATCH_SECONDS
 
 
 def _choose_model(library: Library, model: Path | str | None) -> Checkpoint:
@@ -144,32 +149,32 @@ def _adopt(library: Library, checkpoint: Checkpoint) -> None:
             library.activate(generation)
 
 
-def _note_problems(run: Run, survey: Survey, tally: Counter[str], *, quiet: bool) -> None:
+def _note_problems(run: Run, survey: Survey, tally: Counter[str]) -> None:
     roots = {root.id: root for root in run.library.roots.all()}
-    for files in pages(survey.problems()):
+    for files in pages(survey.new_problems()):
         run.library.photos.store(files=files)
         tally["skipped"] += len(files)
-        for file in () if quiet else files:
+        for file in files:
             run.reporter.say(f"Skipped {roots[file.root_id].address_of(file.path)}: {file.skip_reason}")
 
 
-def _remove_gone(library: Library, targets: Sequence[Target], survey: Survey, tally: Counter[str]) -> None:
+def _remove_gone(library: Library, roots: Sequence[Root], survey: Survey, tally: Counter[str]) -> None:
     """Comes after the quick pass, which has by then found where the moved photos went."""
-    for target in targets:
-        for paths in pages(survey.gone(target.root.id)):
-            library.files.remove(target.root.id, paths)
+    for root in roots:
+        for paths in pages(survey.gone(root.id)):
+            library.files.remove(root.id, paths)
             tally["removed"] += len(paths)
     if not tally["unsettled"]:  # A file that is still on its way may be one of those that went.
         library.photos.drop_unlocated()
 
 
 def _by_hash(
-    library: Library, targets: Sequence[Target], given: Mapping[str, Sequence[Region]]
+    library: Library, roots: Sequence[Root], given: Mapping[str, Sequence[Region]]
 ) -> dict[str, list[Region]]:
     """Files with the same content are one photo, which gets the regions of them all."""
     regions = defaultdict[str, list[Region]](list)
-    for target in targets:
-        for file in library.files.stream(target.root.id):
-            if file.photo_hash and (address := target.root.address_of(file.path)) in given:
+    for root in roots:
+        for file in library.files.stream(root.id):
+            if file.photo_hash and (address := root.address_of(file.path)) in given:
                 regions[file.photo_hash] += given[address]
     return regions

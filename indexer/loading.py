@@ -1,17 +1,23 @@
 """From a task to pixels. A file is read once, and decoded only if its hash is not known."""
 
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
+from pathlib import Path
+from threading import Lock
 from typing import Generic
 
 from ..model.objects import DETAIL_SIDE
 from ..model.photos import MAX_BYTES, Photo, UnreadablePhoto
 from .decoding import THUMBNAIL_SIDE, Facts, closer_look, first_look
-from .files import content_hash, explain, read_file
+from .files import content_hash, explain, is_remote, read_file, size_on_disk
 from .isolation import WorkerLost, Workers
 from .tasks import Failed, Fault, Pass, Recognised, Subject, Task
 
 DECODING_SECONDS = 120
+HUGE_BYTES = 100 << 20
+"""Such files take turns, and the decoder reads them by itself, so that a folder of scans fits in memory."""
+
+_turn_of_a_huge_file = Lock()
 
 
 @dataclass(frozen=True)
@@ -23,6 +29,17 @@ class Loaded(Generic[Subject]):
 
 
 def load(
+    kind: Pass, task: Task[Subject], decoders: Workers
+) -> Loaded[Subject] | Recognised[Subject] | Failed[Subject]:
+    size = task.size or max(map(size_on_disk, task.addresses), default=0)
+    if size > MAX_BYTES:
+        reason = f"the file is larger than the limit of {MAX_BYTES >> 30} GB"
+        return Failed(task.subject, reason, Fault.CONTENT)
+    with _turn_of_a_huge_file if size > HUGE_BYTES else nullcontext():
+        return _load(kind, task, decoders)
+
+
+def _load(
     kind: Pass, task: Task[Subject], decoders: Workers
 ) -> Loaded[Subject] | Recognised[Subject] | Failed[Subject]:
     content = _read(task)
@@ -46,11 +63,7 @@ def load(
     return Loaded(task, hash, photo, facts)
 
 
-def _read(task: Task[Subject]) -> tuple[bytes, str] | Failed[Subject]:
-    if (task.size or 0) > MAX_BYTES:
-        return Failed(
-            task.subject, f"the file is larger than the limit of {MAX_BYTES >> 30} GB", Fault.CONTENT
-        )
+def _read(task: Task[Subject]) -> tuple[bytes | Path, str] | Failed[Subject]:
     failure = Failed(task.subject, "it is offline", Fault.UNSETTLED)
     for address in task.addresses:
         try:
@@ -61,7 +74,7 @@ def _read(task: Task[Subject]) -> tuple[bytes, str] | Failed[Subject]:
             continue
         hash = content_hash(data)
         if task.size in (None, len(data)) and task.hash in (None, hash):
-            return data, hash
+            return Path(address) if len(data) > HUGE_BYTES and not is_remote(address) else data, hash
         failure = Failed(task.subject, "the file has changed since it was found", Fault.UNSETTLED)
     return failure
 

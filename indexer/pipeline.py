@@ -3,7 +3,7 @@
 import os
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from functools import partial
@@ -64,11 +64,13 @@ class Pipeline:
         self._device_count = 0
         self._on_gpu = False
         self._failures_in_a_row = 0
+        self._closed = False
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self._closed = True
         self._decoders.close()
         self._readers.shutdown(wait=False, cancel_futures=True)
         self._runners.shutdown(wait=False, cancel_futures=True)
@@ -89,7 +91,7 @@ class Pipeline:
             return load(kind, task, self._decoders)
 
     def _batch_size(self, kind: Pass) -> int:
-        # On a CPU, larger batches gain nothing and keep Ctrl-C waiting.
+        # On a CPU, larger batches gain nothing, and an interruption would lose more.
         on_cpu, on_gpu = (8, 64) if kind is Pass.QUICK else (2, 16)
         return on_gpu if self._on_gpu else on_cpu
 
@@ -127,6 +129,8 @@ class Pipeline:
         if photos:
             analyser = self._analysers.get()
             try:
+                if self._closed:  # While it waited for its turn.
+                    raise CancelledError
                 outcomes = iter(self._score(analyser, kind, photos))
             finally:
                 self._analysers.put(analyser)

@@ -9,6 +9,7 @@ from typing import TypeVar
 
 from tqdm import tqdm
 
+from ..model.errors import ModelError
 from ..store.library import Library
 from ..store.records import Progress
 
@@ -61,6 +62,9 @@ class Reporter:
                 meter.report()
                 yield meter
                 meter.report(finished=True)
+            except ModelError as error:
+                meter.report(error=str(error).partition("\n")[0])
+                raise
             finally:
                 self._meters.pop()
 
@@ -113,8 +117,8 @@ class Meter:
             self._bar.start_t += seconds
             self._bar.last_print_t += seconds
 
-    def report(self, *, finished: bool = False) -> None:
+    def report(self, *, finished: bool = False, error: str | None = None) -> None:
         self._reported = time.time()
         if self._library:
-            progress = Progress(self._name, self.done, self._total, self._started, self._reported, finished)
-            self._library.jobs.report(progress)
+            times = self._started, self._reported
+            self._library.jobs.report(Progress(self._name, self.done, self._total, *times, finished, error))

@@ -17,8 +17,8 @@ from .runs import as_writer, open_run
 from .scanning import check_roots
 
 SAMPLE = 200
-SECONDS_PER_RUN = 0.12
-"""Of the default backbone on two CPU cores."""
+SECONDS_PER_RUN = 0.25
+"""Of the default backbone on two 2 GHz cores without bfloat16."""
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,14 @@
 """Looks at what is on disk, and decides which roots are online."""
 
-from collections.abc import Iterator, Sequence
+import posixpath
+from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 
 from ..store.library import Library
-from ..store.records import Root
-from .files import exists, is_remote
+from ..store.records import File, Root
+from .files import exists, is_remote, join
 from .progress import Meter
+from .runs import pages
 from .survey import Survey
 from .targets import Target
 from .walking import Sighting, has_photos, look_up, walk
@@ -14,43 +16,65 @@ from .walking import Sighting, has_photos, look_up, walk
 LISTED_FILES_TRIED = 20
 
 
-def scan(library: Library, targets: Sequence[Target], survey: Survey, meter: Meter) -> None:
-    """Fills the survey. A root with no photo left in it is taken to be unplugged, and keeps its index."""
-    roots = library.roots.all()
+def scan(library: Library, targets: Sequence[Target], survey: Survey, meter: Meter) -> list[Root]:
+    """Fills the survey, and gives the roots that are in it.
+
+    A root with no photo left in it is taken to be unplugged, and keeps its index. So that the same holds for
+    a drive that is mounted inside a root, such a drive becomes a root of its own.
+    """
+    scanned = []
     for target in targets:
-        root = target.root
-        others = [each.address for each in roots if each.id != root.id and not each.listed]
-        survey.remember(library.files.stream(root.id))
-        survey.add(root.id, meter.counting(_look(target, [str(library.folder), *others])), target.folders)
-        is_online = survey.saw_photos(root.id) or not survey.knew_photos(root.id) or _is_there(library, root)
+        root, drives = target.root, list[str]()
+        others = [each.address for each in library.roots.all() if each.id != root.id and not each.listed]
+        sightings = _look(target, [str(library.folder), *others], drives.append)
+        survey.remember(_known(library, target))
+        survey.add(root.id, meter.counting(sightings), target.folders)
+        is_online = survey.saw_photos(root.id) or _is_online(library, root)
         if not is_online:
             survey.leave_alone(root.id)
         if is_online != root.online:
             library.roots.set_online(root.id, is_online)
-    # When a whole root has moved, its old place must stop being offered as the way to its photos.
-    scanned = {target.root.id for target in targets}
-    check_roots(library, [root for root in roots if root.id not in scanned and not is_remote(root.address)])
+        scanned.append(root)
+        for address in filter(has_photos, (join(root.address, path) for path in drives)):
+            drive = library.roots.add(address, excludes=root.excludes, listed=False)
+            scanned += scan(library, [Target(drive, {""})], survey, meter)
+    return scanned
 
 
 def check_roots(library: Library, roots: Sequence[Root]) -> None:
     """Brings up to date whether each is online, without a scan."""
     for root in roots:
-        is_online = _is_there(library, root) or not any(
-            file.photo_hash for file in library.files.stream(root.id)
-        )
-        if is_online != root.online:
+        if (is_online := _is_online(library, root)) != root.online:
             library.roots.set_online(root.id, is_online)
 
 
-def _look(target: Target, avoid: Sequence[str]) -> Iterator[Sighting]:
+def check_other_roots(library: Library, scanned: Sequence[Root]) -> None:
+    """When a whole root has moved, its old place must stop being offered as the way to its photos."""
+    done = {root.id for root in scanned}
+    roots = library.roots.all()
+    check_roots(library, [root for root in roots if root.id not in done and not is_remote(root.address)])
+
+
+def _known(library: Library, target: Target) -> Iterator[File]:
+    """Only the target's part of the root, so that adding a folder costs the same in any library."""
+    named = [posixpath.join(folder, name) for folder, names in target.files.items() for name in names]
+    for paths in pages([*target.folders, *named], 10_000):
+        yield from library.files.at(target.root.id, paths)
+    for folder in target.folders:
+        yield from library.files.stream(target.root.id, folder)
+
+
+def _look(target: Target, avoid: Sequence[str], on_drive: Callable[[str], None]) -> Iterator[Sighting]:
     root = target.root
     for folder in sorted(target.folders):
-        yield from walk(root.address, folder, root.excludes, avoid)
+        yield from walk(root.address, folder, root.excludes, avoid, on_drive)
     for folder, names in target.files.items():
         yield from look_up(root.address, folder, names, root.excludes)
 
 
-def _is_there(library: Library, root: Root) -> bool:
+def _is_online(library: Library, root: Root) -> bool:
+    if not library.files.hold_photos(root.id):
+        return True
     if not root.listed:
         return has_photos(root.address)
     photos = (file for file in library.files.stream(root.id) if file.photo_hash)

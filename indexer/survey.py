@@ -13,8 +13,8 @@ from ..store.records import File, Location
 from .files import MISSING
 from .walking import Sighting
 
-RETRY = "retry"
-"""The stamp of a file whose failure may pass. No sighting has it, so the file always seems changed."""
+RETRY = "retry "
+"""Goes before the stamp of a file whose failure may pass, so that it seems changed to the next run."""
 
 _SCHEMA = """
 PRAGMA journal_mode = OFF;
@@ -39,7 +39,9 @@ class Change:
 
 
 class Survey:
-    def __init__(self) -> None:
+    def __init__(self, *, retry: bool) -> None:
+        """Without `retry`, a file that failed waits until it changes, whatever the failure was."""
+        self._ignored = "" if retry else RETRY
         self._sql = sqlite3.connect("")
         self._sql.executescript(_SCHEMA)
 
@@ -47,21 +49,11 @@ class Survey:
         self._sql.close()
 
     def remember(self, files: Iterable[File]) -> None:
-        self._sql.executemany(
-            "INSERT INTO known VALUES (?, ?, ?, ?, ?, ?, ?, 0)",
-            (
-                (
-                    f.root_id,
-                    _key(f.path),
-                    f.size,
-                    f.mtime_ns,
-                    f.stamp,
-                    f.photo_hash,
-                    f.skip_reason is not None,
-                )
-                for f in files
-            ),
-        )
+        def row(file: File) -> tuple:
+            state = file.size, file.mtime_ns, file.stamp.removeprefix(self._ignored)
+            return file.root_id, _key(file.path), *state, file.photo_hash, file.skip_reason
+
+        self._sql.executemany("INSERT OR IGNORE INTO known VALUES (?, ?, ?, ?, ?, ?, ?, 0)", map(row, files))
 
     def add(self, root: int, sightings: Iterable[Sighting], folders: Collection[str] = ()) -> None:
         """Takes the sightings as all that there is in `folders`."""
@@ -77,14 +69,16 @@ class Survey:
         self._mark_gone(root, [_path(key) for (key,) in unreadable], False)
 
     def leave_alone(self, root: int) -> None:
-        self._sql.execute("DELETE FROM seen WHERE root = ?", [root])
+        """Forgets what was seen of a root, but for the reason why it cannot be listed."""
+        is_reason = "path = x'' AND problem != ?"
+        self._sql.execute(f"DELETE FROM seen WHERE root = ? AND NOT ({is_reason})", [root, MISSING])
         self._sql.execute("UPDATE known SET gone = 0 WHERE root = ?", [root])
 
     def saw_photos(self, root: int) -> bool:
         return self._count("FROM (SELECT 1 FROM seen WHERE root = ? AND problem IS NULL LIMIT 1)", root) > 0
 
-    def knew_photos(self, root: int) -> bool:
-        return self._count("FROM (SELECT 1 FROM known WHERE root = ? AND hash NOT NULL LIMIT 1)", root) > 0
+    def count_photos(self) -> int:
+        return self._count("FROM seen WHERE problem IS NULL")
 
     def count_changes(self) -> int:
         return self._count(_CHANGED)
@@ -97,12 +91,11 @@ class Survey:
         ):
             yield Change(_file(*row), tuple(json.loads(sidecars)), bool(restamped))
 
-    def problems(self) -> Iterator[File]:
+    def new_problems(self) -> Iterator[File]:
         """What could not be looked at. A file keeps its photo, unless it is missing."""
-        for *row, problem in self._sql.execute(
-            f"SELECT {_FILE}, hash, problem FROM {_BOTH} WHERE problem NOT NULL"
-        ):
-            file = replace(_file(*row), skip_reason=problem, stamp=RETRY)
+        query = f"SELECT {_FILE}, hash, problem FROM {_BOTH} WHERE problem NOT NULL AND problem IS NOT reason"
+        for *row, problem in self._sql.execute(query):
+            file = replace(_file(*row), skip_reason=problem)
             yield replace(file, photo_hash=None) if problem == MISSING else file
 
     def gone(self, root: int) -> list[str]:
@@ -118,7 +111,7 @@ class Survey:
         """None if it was not seen, or was skipped and has not changed since."""
         row = self._sql.execute(
             f"SELECT {_FILE} FROM {_BOTH} WHERE root = ? AND path = ? AND problem IS NULL "
-            f"AND NOT (reason AND {_SAME})",
+            f"AND NOT (reason NOT NULL AND {_SAME})",
             [location.root.id, _key(location.path)],
         ).fetchone()
         return row and _file(*row)
@@ -127,10 +120,9 @@ class Survey:
         for key in map(_key, folders):
             # "0" is the character after "/", so this range is all that lies under the folder.
             below, above = (key + b"/", key + b"0") if key else (b"", b"\xff")
-            self._sql.execute(
-                "UPDATE known SET gone = ? WHERE root = ? AND path >= ? AND path < ?",
-                [gone, root, below, above],
-            )
+            marking = "UPDATE known SET gone = ? WHERE root = ? AND"
+            self._sql.execute(f"{marking} path >= ? AND path < ?", [gone, root, below, above])
+            self._sql.execute(f"{marking} path = ?", [gone, root, key])  # Once it could not be listed.
 
     def _count(self, rows: str, *values: Any) -> int:
         return self._sql.execute(f"SELECT count(*) {rows}", values).fetchone()[0]

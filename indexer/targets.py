@@ -5,6 +5,7 @@ import posixpath
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 
 from ..model.tables import BadFile, read_text
@@ -100,10 +101,10 @@ def _add_roots(library: Library, folders: Sequence[str], files: Sequence[str]) -
         if all(relative(folder, root) is None for root in walked + new_folders):
             new_folders.append(folder)
     # Loose files get a root that is never walked: the deepest folder that those of one drive have in common.
-    held, parents = [root.address for root in roots] + new_folders, {}
+    held, parents, drive_of = [root.address for root in roots] + new_folders, {}, cache(_drive)
     for file in files:
         if all(relative(file, root) is None for root in held):
-            drive = "/".join(file.split("/")[:3]) if is_remote(file) else Path(file).anchor
+            drive = drive_of(_parent(file))
             parent = parents.get(drive, _parent(file))
             while relative(file, parent) is None:
                 parent = _parent(parent)
@@ -130,6 +131,14 @@ def _whole(library: Library, root: Root) -> Target:
 
 def _configured(library: Library, root: Root, exclude: Sequence[str] | None) -> Root:
     return root if exclude is None else library.roots.add(root.address, excludes=list(filter(None, exclude)))
+
+
+def _drive(folder: str) -> str:
+    """The bucket or the mount point."""
+    if is_remote(folder):
+        return "/".join(folder.split("/")[:3])
+    places = Path(folder), *Path(folder).parents
+    return str(next(filter(os.path.ismount, places), places[-1]))
 
 
 def _parent(address: str) -> str:

@@ -4,7 +4,7 @@ import os
 import posixpath
 import stat
 from collections import defaultdict, deque
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -62,11 +62,19 @@ def is_photo(name: str) -> bool:
 
 
 def walk(
-    root: str, start: str = "", exclude: Sequence[str] = (), avoid: Collection[str] = ()
+    root: str,
+    start: str = "",
+    exclude: Sequence[str] = (),
+    avoid: Collection[str] = (),
+    on_drive: Callable[[str], None] | None = None,
 ) -> Iterator[Sighting]:
-    """Everything under the folder `start`, except what matches `exclude` or lies in a folder of `avoid`."""
+    """Everything under the folder `start`, except what matches `exclude` or lies in a folder of `avoid`.
+
+    With `on_drive`, a folder where another drive is mounted is passed to that, and is not entered.
+    """
     real_root = _real(root)
-    visited = {_real(address) for address in avoid}
+    # Through a link, two roots can be one folder. If each left it to the other, both would seem empty.
+    visited = {_real(address) for address in avoid} - {real_root}
     # Links wait until last, so that a folder which has a name of its own is found under it.
     folders, links = [start], deque[str]()
     while folders or links:
@@ -75,6 +83,9 @@ def walk(
         if real in visited or (real != real_root and Path(real_root).is_relative_to(real)):
             continue
         visited.add(real)
+        if on_drive and folder and not is_remote(root) and os.path.ismount(real):
+            on_drive(folder)
+            continue
         try:
             entries = _list(join(root, folder))
         except OSError as error:

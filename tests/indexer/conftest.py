@@ -1,11 +1,13 @@
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 from attrsearch import indexer
 from attrsearch.indexer import loading, pipeline
+from attrsearch.indexer.isolation import Workers
 from support.albums import retrained
 from support.buckets import serving
 
@@ -33,6 +35,19 @@ def _analysers():
         return loaded[checkpoint.identity]
 
     return load
+
+
+@pytest.fixture(scope="session")
+def _decoders():
+    decoders = Workers(1, loading.DECODING_SECONDS)
+    yield SimpleNamespace(call=lambda *call: decoders.call(*call), grow=decoders.grow, close=lambda: None)
+    decoders.close()
+
+
+@pytest.fixture(autouse=True)
+def _one_decoder_for_all(monkeypatch, _decoders):
+    """Starting one takes longer than most tests. A test of the decoders puts `Workers` back."""
+    monkeypatch.setattr(pipeline, "Workers", lambda *_: _decoders)
 
 
 @pytest.fixture(autouse=True)

@@ -3,11 +3,13 @@
 import os
 import random
 import shutil
+from contextlib import contextmanager
 
 import pytest
 
 from attrsearch.indexer import indexing, loading
 from attrsearch.indexer.files import content_hash
+from attrsearch.indexer.survey import Survey
 from attrsearch.store.library import Library
 from attrsearch.store.records import CorrectionKind
 from support.albums import fill, held, keywords, picture, put, skipped
@@ -116,42 +118,90 @@ def test_a_root_unplugged_in_the_middle_of_a_run_loses_nothing(index, photos, li
     (photos / "0.jpg").rename(photos / "moved.jpg")
     with monkeypatch.context() as patch:
         scan = indexing.scan
-        patch.setattr(indexing, "scan", lambda *given: (scan(*given), photos.rename(tmp_path / "drawer")))
+        patch.setattr(indexing, "scan", lambda *given: (scan(*given), photos.rename(tmp_path / "drawer"))[0])
         index(photos, quick=False)
     (tmp_path / "drawer").rename(photos)
     index(photos)
     assert held(library)["moved.jpg"].ids == before
 
 
-def test_a_folder_that_cannot_be_read_is_listed_and_keeps_its_photos(index, photos, library, monkeypatch):
-    put(fill(photos, 1) / "locked/a.jpg", 5), put(photos / "locked 2/b.jpg", 6)
-    index(photos)
-    shutil.rmtree(photos / "locked 2")
+@contextmanager
+def unreadable(folder):
+    """Permissions would not hold against root, who runs the tests in containers."""
     scandir = os.scandir
 
-    def guarded(path):  # Permissions would not hold against root, who runs the tests in containers.
-        if str(path).endswith("locked"):
+    def guarded(path):
+        if str(path) == str(folder):
             raise PermissionError(13, "Permission denied")
         return scandir(path)
 
-    with monkeypatch.context() as patch:
+    with pytest.MonkeyPatch.context() as patch:
         patch.setattr(os, "scandir", guarded)
-        index(photos)
-    assert skipped(library) == {"locked": "permission denied"}
-    assert held(library).keys() == {"0.jpg", "locked/a.jpg"}
+        yield
+
+
+@pytest.mark.parametrize(("locked", "named"), [("locked", ""), ("locked", "locked"), ("", "")])
+def test_a_folder_that_cannot_be_read_is_listed_and_keeps_its_photos(index, photos, library, locked, named):
+    put(fill(photos, 1) / "locked/a.jpg", 5), put(photos / "locked 2/b.jpg", 6)
     index(photos)
+    with unreadable(photos / locked):
+        assert [index(photos / named).skipped for _ in range(2)] == [1, 0]
+    assert skipped(library) == {(photos / locked).name: "permission denied"}
+    assert held(library).keys() == {"0.jpg", "locked/a.jpg", "locked 2/b.jpg"}
+    shutil.rmtree(photos / "locked 2")
+    index(photos / named)
     assert skipped(library) == {}
+    assert ("locked 2/b.jpg" in held(library)) == bool(named)
 
 
-def test_a_locked_file_is_tried_again_although_it_has_not_changed(index, photos, library, monkeypatch):
+@pytest.mark.parametrize("listed", [False, True])
+def test_a_drive_mounted_inside_a_root_keeps_its_index_when_it_is_unplugged(
+    index, photos, library, tmp_path, monkeypatch, listed
+):
+    drive = put(fill(photos, 1) / "nas/a.jpg", 5).parent
+    monkeypatch.setattr(os.path, "ismount", lambda path: str(path) == str(drive) and any(drive.iterdir()))
+    index(sorted(photos.rglob("*.jpg")) if listed else photos)
+    (drive / "a.jpg").unlink()
+    assert index().offline == (str(drive),)
+    assert held(library).keys() == {"0.jpg", "a.jpg"}
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs a link")
+def test_a_root_that_is_added_again_through_a_link_loses_nothing(index, photos, library, tmp_path):
+    index(fill(photos, 2))
+    (tmp_path / "link").symlink_to(photos)
+    assert index(tmp_path / "link").recognised == 2
+    assert (index().removed, len(held(library))) == (0, 2)
+
+
+def test_adding_a_folder_reads_nothing_of_the_rest_of_its_root(index, photos, monkeypatch):
+    index(fill(photos, 3))
+    index(put(photos / "new/a.jpg", 5).parent)
+    known = []
+    monkeypatch.setattr(Survey, "remember", lambda _, files: known.extend(file.path for file in files))
+    assert (index(photos / "new").found, known) == (1, ["new/a.jpg"])
+
+
+@pytest.mark.parametrize("failing_pass", ["quick", "detail"])
+def test_a_locked_file_is_tried_again_by_each_run_but_not_by_each_round_of_a_watch(
+    index, photos, library, monkeypatch, failing_pass
+):
+    tries, rounds = [], iter(range(2))
+
     def locked(address):
+        tries.append(address)
         raise PermissionError(13, "Permission denied")
 
+    fill(photos, 1)
+    if failing_pass == "detail":
+        index(photos)
     with monkeypatch.context() as patch:
         patch.setattr(loading, "read_file", locked)
-        index(fill(photos, 1))
-    assert skipped(library) == {"0.jpg": "permission denied"}
-    assert index(photos).added == 1
+        patch.setattr(indexing, "sleep", lambda _: next(rounds))
+        with pytest.raises(StopIteration):
+            index(photos, quick=False, watch=True)
+    assert (len(tries), skipped(library)) == (1, {"0.jpg": "permission denied"})
+    assert (index(photos, quick=False).detailed, skipped(library)) == (1, {})
 
 
 def test_a_file_that_is_still_being_copied_is_picked_up_once_whole(index, photos, library, monkeypatch):

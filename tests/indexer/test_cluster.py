@@ -53,7 +53,7 @@ def test_ray_gives_what_a_local_run_does_although_workers_the_driver_and_a_node_
                 mishaps.remove(mishap)
                 mishap[1]()
 
-        # The quick pass makes 26 downloads and some repeats, so the first mishap is in it and the others after.
+        # The quick pass makes 26 downloads and some repeats, so only the first mishap falls in it.
         lost, bucket.refuses = [], on_download
         mishaps = [(12, lose_workers), (45, lambda: driver.kill())]
         driver = start("index", bucket.url, "--model", tiny_model)

@@ -2,6 +2,8 @@ import io
 import json
 import shutil
 import sys
+import threading
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -11,6 +13,7 @@ from PIL import Image
 from attrsearch import indexer
 from attrsearch.cli.main import main
 from attrsearch.indexer import loading, pipeline
+from attrsearch.indexer.isolation import Workers
 from attrsearch.indexer.originals import Offline, read_original
 from attrsearch.model.analyser import Analyser
 from attrsearch.model.errors import ModelError
@@ -32,6 +35,11 @@ def test_the_command_indexes_both_passes_and_names_what_it_skips(photos, library
     assert {each.photo.stage for each in held(library).values()} == {Stage.DETAIL}
     assert all(each.found[0] == ("photo", "photo") for each in held(library).values())
     assert CliRunner().invoke(main, ["index", "--library", str(library)]).stdout == "Nothing has changed.\n"
+
+
+def test_the_command_says_when_a_folder_has_no_photos(photos, library, tiny_model):
+    arguments = ["index", str(photos), "--library", str(library), "--model", str(tiny_model)]
+    assert CliRunner().invoke(main, arguments).stdout == "No photos were found.\n"
 
 
 def test_stores_what_describe_says(index, photos, library, tiny_model):
@@ -116,6 +124,7 @@ def test_bad_files_are_listed_shift_nothing_and_wait_until_they_change(
         put(photos / f"{name}.jpg", content, age - 0.5)
     monkeypatch.setattr(loading, "first_look", mishaps.fragile_first_look)
     monkeypatch.setattr(pipeline, "DECODING_SECONDS", 2)
+    monkeypatch.setattr(pipeline, "Workers", Workers)
 
     assert index(photos).skipped == 5
     assert_same(held(library), held(tmp_path / "clean"))
@@ -138,6 +147,24 @@ def test_a_file_past_the_limit_is_refused_unread(index, photos, library, effort,
     assert effort.reads == []
 
 
+def test_huge_files_are_read_one_at_a_time_and_give_the_same(index, photos, library, tmp_path, monkeypatch):
+    index(fill(photos, 4), library=tmp_path / "usual", quick=False)
+    call, alone = Workers.call, threading.Lock()
+
+    def call_alone(self, function, source, *more):
+        assert isinstance(source, Path)
+        assert alone.acquire(blocking=False)
+        try:
+            return call(self, function, source, *more)
+        finally:
+            alone.release()
+
+    monkeypatch.setattr(loading, "HUGE_BYTES", 100)
+    monkeypatch.setattr(Workers, "call", call_alone)
+    index(photos, quick=False)
+    assert_same(held(library), held(tmp_path / "usual"))
+
+
 def test_a_photo_that_the_model_fails_on_costs_only_itself(index, photos, library, monkeypatch):
     quick = Analyser.quick
 
@@ -152,11 +179,14 @@ def test_a_photo_that_the_model_fails_on_costs_only_itself(index, photos, librar
     assert "too narrow" in skipped(library)["narrow.jpg"]
 
 
-def test_a_model_that_always_fails_stops_the_run_and_blames_no_photo_for_good(index, photos, monkeypatch):
+def test_a_model_that_always_fails_stops_the_run_and_blames_no_photo_for_good(
+    index, photos, library, monkeypatch
+):
     with monkeypatch.context() as patch:
         patch.setattr(Analyser, "quick", lambda *_: 1 / 0)
         with pytest.raises(ModelError, match="fails on every photo"):
             index(fill(photos, 25))
+    assert "failed: The model fails" in CliRunner().invoke(main, ["status", "--library", str(library)]).stdout
     assert index(photos).added == 25
 
 
@@ -220,6 +250,8 @@ def test_mistakes_get_a_message_and_leave_no_root(index, photos, library, other_
         index()
     with pytest.raises(LibraryError, match="typo: no such file or folder"):
         index([photos, photos.with_name("typo")])
+    with pytest.raises(LibraryError, match=r"^Keep credentials out of a URL[^@]*$"):
+        index("s3://key:secret@bucket/trip")
     with Library.open(library) as opened:
         assert opened.roots.all() == []
         with opened.writing(), pytest.raises(LibraryBusy):

@@ -38,7 +38,7 @@ def serving(monkeypatch, tmp_path):
     def application(request, respond):
         if request["REQUEST_METHOD"] == "GET" and "list-type" in request["QUERY_STRING"]:
             bucket.listings += 1
-        elif request["REQUEST_METHOD"] == "GET":
+        elif request["REQUEST_METHOD"] == "GET" and request["PATH_INFO"].count("/") > 1:
             name = request["PATH_INFO"].rpartition("/")[2]
             if bucket.refuses and bucket.refuses(name):
                 respond("503 Slow Down", [])
