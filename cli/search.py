@@ -1,6 +1,7 @@
 """`attrsearch search`: photos by what the objects in them look like."""
 
 import json
+import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -123,7 +124,7 @@ def search(
 
 
 def _write(chunks: Iterable[bytes]) -> None:
-    click.get_binary_stream("stdout").writelines(chunks)
+    sys.stdout.buffer.writelines(chunks)
 
 
 def _export(searcher: "Searcher", hits: Iterable["Hit"], format_: str | None) -> Iterator[bytes]:

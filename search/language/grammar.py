@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from .plan import Field, Filter, Share, Term
+from .plan import Field, Node, Term
 
 MAX_CHARACTERS = 1000
 MAX_TERMS = 32
@@ -20,6 +20,7 @@ class Role(Enum):
     ANYTHING = auto()
     PHOTO = auto()
     COUNT = auto()
+    MORE_THAN = auto()
     FILTER = auto()
     RELATION = auto()
     AND = auto()
@@ -41,7 +42,7 @@ class Role(Enum):
 class Token:
     role: Role
     text: str
-    value: Term | Share | Filter | int | None = None
+    value: Node | int | None = None
     other: Term | None = None
     """Another reading: the attribute, for a noun such as "orange"; the word, for a small word."""
     exact: bool = False
@@ -83,9 +84,10 @@ SMALL_WORDS = {
     for role, words in {
         Role.RELATION: ", ".join(RELATIONS),
         Role.COUNT: ", ".join(COUNTS),
+        Role.MORE_THAN: "more than",
         Role.AND: "and, but, plus, &, +",
         Role.OR: "or, nor",
-        Role.NOT: "not, isn't, aren't, except",
+        Role.NOT: "not, isn't, aren't, except, excluding",
         Role.MINUS: "non",
         Role.WITHOUT: "without, no, with no, neither",
         Role.IS: "is, are, that is, that are, that's, which is, which are, who is, who are, made of, "
@@ -94,8 +96,10 @@ SMALL_WORDS = {
         Role.ARTICLE: "a, an, the, some, any, another, my, our, his, her, its, their",
         Role.ANYTHING: "thing, things, object, objects, something, anything, stuff",
         Role.PHOTO: "photo, photos, photograph, photographs, picture, pictures, image, images, pic, pics",
-        Role.FILLER: "show me, find, find me, search for, please, all, either, both, that, which, who, "
-        "showing, containing, taken, at least, pair of, colored, coloured",
+        Role.FILLER: "show me, find, find me, search for, look for, looking for, can you, i want, "
+        "i want to see, where is, where are, there is, there are, please, all, either, both, that, which, "
+        "who, showing, containing, taken, view of, at least, exactly, pair of, very, really, quite, mostly, "
+        "color, colour, colored, coloured",
     }.items()
     for word in _words(words)
 }

@@ -6,7 +6,7 @@
     thing  := count? traits? (noun (OR noun)*)? (IS? traits | NOT? RELATION thing)*
     traits := choice ((AND | ",")? choice)*
     choice := trait (OR trait)*
-    trait  := attribute | share | text | concept | (NOT | "-") trait | "(" traits ")"
+    trait  := attribute | share | text | concept | NOT choice | "-" trait | "(" traits ")"
 
 No order of words is an error: a small word that fits nowhere is listed in `Plan.ignored`.
 """
@@ -38,7 +38,7 @@ def parse(query: str, lexicon: Lexicon) -> Plan:
     tokens = settle([token for token in tokens if token.role is not Role.FILLER], lexicon)
     if sum(isinstance(token.value, Term | Share | Filter) for token in tokens) > MAX_TERMS:
         raise QueryError(f"The query has more than {MAX_TERMS} terms. Shorten it.")
-    tokens, filters = _split_off_filters(_with_single_negations(tokens))
+    tokens, filters = _split_off_filters(_with_filter_choices(_with_single_negations(tokens)))
     parser = _Parser([*tokens, Token(Role.END, "")], lexicon)
     root = tidy(And((parser.either(), *filters)))
     return Plan(root, ignored=(*fillers, *parser.ignored))
@@ -52,6 +52,24 @@ def _with_single_negations(tokens: list[Token]) -> list[Token]:
             kept.pop()
         else:
             kept.append(token)
+    return kept
+
+
+def _with_filter_choices(tokens: list[Token]) -> list[Token]:
+    """Filters joined by "or" are one: "dog in 2019 or 2020" is a dog in either year."""
+    kept: list[Token] = []
+    for token in tokens:
+        kept.append(token)
+        match kept[-4:]:
+            case [Token(Role.MINUS), *_] if len(kept) > 3:
+                continue
+            case [
+                *_,
+                Token(Role.FILTER, _, Filter() | Or() as first),
+                Token(Role.OR),
+                Token(_, _, Filter() as last),
+            ]:
+                kept[-3:] = [Token(Role.FILTER, token.text, Or((first, last)))]
     return kept
 
 
@@ -70,7 +88,7 @@ def _split_off_filters(tokens: list[Token]) -> tuple[list[Token], list[Node]]:
         ):
             start -= 1
         is_alternative = any(each and each.role is Role.OR for each in (*rest[start - 1 : start], after))
-        if not isinstance(token.value, Filter) or depth or is_alternative:
+        if not isinstance(token.value, Filter | Or) or depth or is_alternative:
             rest.append(token)
             continue
         negated = any(each.role in _NEGATIONS for each in rest[start:])
@@ -141,7 +159,7 @@ class _Parser:
             return thing
         if negation := self.take(*_NEGATIONS):
             return self.ruled_out(spreads=negation.role is Role.WITHOUT)
-        if (token := self.take(Role.FILTER)) and isinstance(token.value, Filter):
+        if (token := self.take(Role.FILTER)) and isinstance(token.value, Filter | Or):
             return token.value
         if self.take(Role.OPEN):
             inside = self.either()
@@ -177,8 +195,10 @@ class _Parser:
         return Thing(nouns, self.dressed(nouns, traits), count) if nouns or traits else None
 
     def skips_of(self) -> bool:
-        """In "close-up of a red bird" and "view of a red bird", all of it describes the bird."""
+        """In "close-up of a red bird" and "blurry photo of a red bird", all of it describes the bird."""
         ends_in_of = self.tokens[self.at - 1].text.endswith(" of")
+        if self.sees(Role.OF, ahead=1):
+            self.take(Role.PHOTO)
         found = bool(self.take(Role.OF))
         return bool((found or ends_in_of) and self.take(Role.ARTICLE)) or found
 
@@ -213,8 +233,10 @@ class _Parser:
         return Or(tuple(filter(None, parts))) if parts[0] else None
 
     def trait(self) -> Node | None:
-        if self.take(Role.NOT, Role.MINUS):
+        if self.take(Role.MINUS):
             return (part := self.trait()) and Not(part)
+        if self.take(Role.NOT):
+            return (part := self.choice()) and Not(part)  # "not black or white" is neither.
         if self.take(Role.OPEN):
             run = self.traits()
             return And(tuple(each.node for each in run)) if run and self.take(Role.CLOSE) else None
@@ -303,13 +325,16 @@ class _Parser:
         return other if isinstance(other, Related) and self.is_belonging(other.thing) else None
 
     def dressed(self, nouns: tuple[Term, ...], traits: list[Node]) -> tuple[Node, ...]:
-        """A person's colour is that of their clothes. Nothing here guesses at skin."""
+        """A person's colour is that of their clothes, so nothing guesses at skin. "Old" is their age."""
         clothes = self.lexicon.noun(_CLOTHES)
         if not (
             clothes and nouns and all(_PERSON in self.lexicon.vocabulary.broader(noun.name) for noun in nouns)
         ):
             return tuple(traits)
-        traits = [trait for whole in traits for trait in _conjuncts(whole)]
+        old, elderly = map(self.lexicon.attribute, ("old", "elderly"))
+        traits = [
+            elderly if elderly and each == old else each for whole in traits for each in _conjuncts(whole)
+        ]
         worn = Related("in", Thing((clothes,), tuple(filter(self.is_colour, traits))))
         return (
             *(trait for trait in traits if not self.is_colour(trait)),

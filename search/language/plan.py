@@ -63,7 +63,7 @@ class Thing:
 
 @dataclass(frozen=True)
 class Filter:
-    """A fact about a photo. A date is a year, a month or a day, as ISO 8601 writes it."""
+    """A fact about a photo. A date is as ISO 8601 writes a year, month or day, or two such with ".."."""
 
     field: Field
     value: str

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from .grammar import Role, Token
+from .grammar import MAX_COUNT, Role, Token
 from .lexicon import Lexicon
 from .plan import Kind, Term
 from .scanner import text_token
@@ -37,7 +37,7 @@ Rule = Callable[[Place, Lexicon], list[Token] | None]
 
 
 def settle(tokens: list[Token], lexicon: Lexicon) -> list[Token]:
-    rules: list[Rule] = [_small_word, _noun_or_attribute, _kind_of_photo, _verb, _list, _compound]
+    rules: list[Rule] = [_more_than, _small_word, _noun_or_attribute, _kind_of_photo, _verb, _list, _compound]
     tokens = _with_monochrome(tokens, lexicon)
     for rule in rules:
         # From the right, because a word's reading depends most on what follows it.
@@ -49,16 +49,30 @@ def settle(tokens: list[Token], lexicon: Lexicon) -> list[Token]:
 
 def _with_monochrome(tokens: list[Token], lexicon: Lexicon) -> list[Token]:
     """A "black and white" dog has two colours, but a dog "in black and white" is a kind of photo."""
-    words = [token.text for token in tokens]
-    ends_so = words in (["black", "and", "white"], [*words[:-4], "in", "black", "and", "white"])
-    monochrome = lexicon.token("black and white photo") if ends_so else None
-    return [*tokens[:-3], monochrome] if monochrome else list(tokens)
+    tokens, monochrome = list(tokens), lexicon.token("monochrome")
+    for at in reversed(range(len(tokens))):
+        place = Place(tokens, at)
+        is_pair = (place[0].text, place[1].role, place[2].text) == ("black", Role.AND, "white")
+        stands_alone = place[3].role in (Role.END, Role.FILTER) and place[-1].text in ("", "in")
+        if monochrome and is_pair and (stands_alone or place[3].role is Role.PHOTO):
+            tokens[at : at + 3] = [monochrome]
+    return tokens
 
 
 def _as_other(token: Token) -> list[Token]:
     if token.other is None:
         return [text_token(token.text)]
     return [Token(Role.NOUN if token.other.kind is Kind.NOUN else Role.TRAIT, token.text, token.other)]
+
+
+def _more_than(place: Place, _: Lexicon) -> list[Token] | None:
+    """ "more than two dogs" are at least three."""
+    token, count = place[0], place[0].value
+    if place[-1].role is Role.MORE_THAN and isinstance(count, int):
+        return [replace(token, value=min(count + 1, MAX_COUNT))]
+    if token.role is Role.MORE_THAN:
+        return [] if place[1].role is Role.COUNT else [text_token(token.text)]
+    return None
 
 
 def _small_word(place: Place, _: Lexicon) -> list[Token] | None:
@@ -76,7 +90,7 @@ def _small_word(place: Place, _: Lexicon) -> list[Token] | None:
 
 
 def _noun_or_attribute(place: Place, lexicon: Lexicon) -> list[Token] | None:
-    """ "orange cat" and "glass or metal", but "two oranges" and "empty glass"."""
+    """ "orange cat" and "glass or metal", but "two oranges", "empty glass" and "dog toy"."""
     token = place[0]
     if token.role is not Role.NOUN or token.other is None:
         return None
@@ -86,12 +100,12 @@ def _noun_or_attribute(place: Place, lexicon: Lexicon) -> list[Token] | None:
         and type_ in (lexicon.type_of(place[2 * side].value), lexicon.type_of(place[2 * side].other))
         for side in (-1, 1)
     )
-    after_a_noun = before is Role.NOUN or (before in (Role.NOT, Role.MINUS) and place[-2].role is Role.NOUN)
+    is_denied_of_a_noun = before in (Role.NOT, Role.MINUS) and place[-2].role is Role.NOUN
     named = before in (Role.ARTICLE, Role.COUNT, Role.TRAIT) or Role.NOUN in (place[-2].role, place[2].role)
     is_attribute = (
         place.leads_to_head()
         or listed_with_its_type
-        or after_a_noun
+        or is_denied_of_a_noun
         or before is Role.IS
         or lexicon.is_of_photo(token.other)
         or (bool(lexicon.swatch_of(token.other)) and (not named or place[-1].text in ("in", "wearing")))

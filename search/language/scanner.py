@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from ...model.vocabulary import normalise
 from ..errors import QueryError
-from .dates import YEAR_FIRST, iso_period
+from .dates import DATE, UNTIL, iso_period
 from .grammar import DATE_WORDS, MAX_CHARACTERS, MAX_COUNT, MAX_NESTING, Role, Token
 from .lexicon import LONGEST_ENTRY, Lexicon
 from .plan import Field, Filter, Kind, Share, Term
@@ -14,12 +14,14 @@ from .plan import Field, Filter, Kind, Share, Term
 _TYPED_KINDS = (Kind.NOUN, Kind.ATTRIBUTE, Kind.CONCEPT, Kind.TEXT)
 _QUOTED = r'"(?:[^"]|"")*"?'
 _NUMBER = r"[0-9]*[.,]?[0-9]+%?"
+_END = r"(?=[.?!]?(?:[\s(),;]|$))"
 _PIECE = re.compile(
     rf"""
-      (?P<prefix>{"|".join((*Field, *_TYPED_KINDS))}):\s*(?P<value>{_QUOTED}|[^\s()]*)
+      (?P<prefix>{"|".join((*Field, *_TYPED_KINDS))}):\s*(?P<value>{_QUOTED}|{DATE}{_END}|[^\s()]*[^\s(),;]|)
     | (?:share|size|area)\s*(?P<side>[<>])=?\s*(?P<share>{_NUMBER})
     | (?P<bound>[<>])=?\s*(?P<least>{_NUMBER})
-    | (?P<dated>{"|".join(DATE_WORDS)})\s+(?P<date>{YEAR_FIRST.pattern})(?![^\s(),.])
+    | between\s(?P<span>{DATE}\sand\s{DATE}){_END}
+    | (?:(?P<dated>{"|".join(DATE_WORDS)})\s)?(?P<date>{DATE}(?:{UNTIL}{DATE})?){_END}
     | (?P<quoted>{_QUOTED})
     | (?P<minus>(?<![^\s(\[,])[-\u2013\u2212!](?=[\w"(\[]))
     | (?P<mark>[()\[\],;/|])
@@ -28,6 +30,7 @@ _PIECE = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 _MARKS = {"(": Role.OPEN, "[": Role.OPEN, ")": Role.CLOSE, "]": Role.CLOSE, "/": Role.OR, "|": Role.OR}
+_BLANKS = re.compile(rf"({_QUOTED})|\s+")
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f\ud800-\udfff\u200b\ufeff]")
 _STRAIGHT_QUOTES = str.maketrans("\u201c\u201d\u201e\u00ab\u00bb\u2019\u2018", '"""""\'\'')
 
@@ -37,9 +40,10 @@ def scan(query: str, lexicon: Lexicon) -> list[Token]:
         raise QueryError(f"The query is longer than {MAX_CHARACTERS:,} characters. Shorten it.")
     tokens: list[Token] = []
     words: list[str] = []
-    for piece in _PIECE.finditer(_UNPRINTABLE.sub(" ", query).translate(_STRAIGHT_QUOTES)):
+    text = _UNPRINTABLE.sub(" ", query).translate(_STRAIGHT_QUOTES)
+    for piece in _PIECE.finditer(_BLANKS.sub(lambda blank: blank[1] or " ", text)):
         if piece["word"]:
-            words += filter(None, [normalise(piece["word"]).strip(".?!:'* ")])
+            words += filter(None, [normalise(piece["word"]).strip(".?!:'*# ")])
             continue
         tokens += _look_up(words, lexicon)
         words = []
@@ -64,13 +68,13 @@ def _look_up(words: list[str], lexicon: Lexicon) -> Iterator[Token]:
 
 
 def _unknown(word: str, lexicon: Lexicon) -> Iterator[Token]:
-    parts = word.split()
+    parts, owner = word.replace("+", " ").split(), word.removesuffix("'s")
     if word.isascii() and word.isdecimal() and 1 <= int(word) <= MAX_COUNT:
         yield Token(Role.COUNT, word, int(word))
     elif len(parts) > 1 and all(map(lexicon.knows, parts)):
         yield from _look_up(parts, lexicon)  # "red-and-white", but not "merry-go-round"
     else:
-        yield text_token(word)
+        yield text_token(owner if lexicon.noun(owner) else word)  # "dog's collar" is a "dog collar".
 
 
 def text_token(words: str, least: float | None = None, *, exact: bool = False) -> Token:
@@ -83,10 +87,9 @@ def _token_of(piece: re.Match[str], lexicon: Lexicon) -> Token | None:
         return _prefixed(piece["prefix"].casefold(), _unquoted(piece["value"]), lexicon)
     if piece["share"]:
         return Token(Role.TRAIT, text, Share(piece["side"] == ">", _fraction(piece["share"])))
-    if piece["date"]:
-        return Token(
-            Role.FILTER, text, Filter(DATE_WORDS[piece["dated"].casefold()], iso_period(piece["date"]))
-        )
+    if period := piece["date"] or piece["span"]:
+        field = DATE_WORDS.get((piece["dated"] or "").casefold(), Field.DATE)
+        return Token(Role.FILTER, text, Filter(field, iso_period(period)))
     if piece["quoted"]:
         words = normalise(_unquoted(text))
         token = lexicon.token(words)
@@ -103,7 +106,7 @@ def _prefixed(prefix: str, value: str, lexicon: Lexicon) -> Token:
     if prefix in (Field.FOLDER, Field.TAG):
         return Token(Role.FILTER, text, Filter(Field(prefix), value))
     if prefix in (Field.DATE, Field.AFTER, Field.BEFORE):
-        return Token(Role.FILTER, text, Filter(Field(prefix), iso_period(value.rstrip(",;"))))
+        return Token(Role.FILTER, text, Filter(Field(prefix), iso_period(value)))
     role, term = {
         "noun": (Role.NOUN, lexicon.noun(words)),
         "attribute": (Role.TRAIT, lexicon.attribute(words)),

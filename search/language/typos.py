@@ -37,7 +37,9 @@ def did_you_mean(query: str, plan: Plan, lexicon: Lexicon) -> str | None:
 
 def _nearest(word: str, lexicon: Lexicon) -> str | None:
     english = _english()
-    near = sorted(filter(lexicon.knows, english.edit_distance_1(word)))
+    near = sorted(
+        each for each in english.edit_distance_1(word) if lexicon.noun(each) or lexicon.attribute(each)
+    )
     if near:
         # Two letters swapped is the likeliest slip: "brid" is a bird before it is a bride.
         return max(

@@ -35,7 +35,7 @@ def _quoted(text: str) -> str:
 
 
 def _quoted_if_needed(text: str) -> str:
-    return _quoted(text) if re.search(r'[\s()"]', text) else text
+    return _quoted(text) if re.search(r'[\s()",;]', text) else text
 
 
 class _Plain:
@@ -100,10 +100,14 @@ class _Plain:
             case And(parts):
                 text = " ".join(map(self.trait, parts))
             case Or(parts):
-                text = " or ".join(map(self.relation if is_relation(node) else self.trait, parts))
+                text = " or ".join(map(self.relation if is_relation(node) else self.choice, parts))
             case _:
                 raise TypeError(node)
         return text if outermost else f"({text})"
+
+    def choice(self, node: Node) -> str:
+        """In "not black or white", the "not" would cover both."""
+        return f"({self.trait(node)})" if isinstance(node, Not) else self.trait(node)
 
     def relation(self, node: Node) -> str:
         """An attribute of the photo can be an alternative to a relation: "on grass or in fog"."""

@@ -4,8 +4,15 @@ import numpy as np
 import pytest
 
 from attrsearch.search import Searcher
-from support.libraries import add_photos, build_library, database_url, library  # noqa: F401
+from support.libraries import add_photos, build_library, library  # noqa: F401
+from support.postgres import postgres
 from support.staging import prop, save_agreeable_checkpoint, scene
+
+
+@pytest.fixture
+def database_url(request):
+    """SQLite, unless a test asks for "postgresql": ranking reads only the derived files, the same in both."""
+    return postgres().new_database() if getattr(request, "param", "") == "postgresql" else None
 
 
 @pytest.fixture(scope="session")

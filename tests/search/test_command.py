@@ -17,11 +17,6 @@ from support.staging import prop, scene
 
 
 @pytest.fixture
-def database_url():
-    return None
-
-
-@pytest.fixture
 def run(staged, tmp_path):
     staged(
         **{
@@ -86,7 +81,7 @@ def test_topics_rank_every_photo(run, tmp_path):
     [
         ([], 2, "Give a QUERY"),
         (["bird", "--same", "color"], 2, "needs --like"),
-        (["bird after:1/2/24"], 2, "year first"),
+        (["bird after:1/2/2024"], 2, "year first"),
         (["bird", "--library", "nowhere"], 1, "no library"),
     ],
 )

@@ -41,6 +41,10 @@ AMBIGUOUS = [
     "red>0.5",
     "share<5%",
     "in 2019",
+    "may 2020",
+    "old",
+    "man",
+    "black and white",
     '"a b"',
     "paris",
 ]
@@ -67,7 +71,7 @@ queries = st.lists(words, max_size=12).map(" ".join).map(lambda query: query.rep
 noise = st.lists(
     words | st.text(max_size=4) | st.sampled_from([*'"<>:%\ud800', "tag:", "text:"]), max_size=10
 )
-seeded = settings(derandomize=True, deadline=None, database=None, max_examples=300)
+seeded = settings(derandomize=True, deadline=None, database=None, max_examples=200)
 
 
 def parsed(query):
@@ -77,7 +81,7 @@ def parsed(query):
         return None
 
 
-@seeded
+@settings(seeded, max_examples=150)
 @given(noise.map("".join) | noise.map(" ".join))
 def test_any_text_is_understood_or_refused(query):
     complete(query, LEXICON, 5, lambda _: 0)

@@ -41,11 +41,32 @@ MEANINGS = {
         "Little, RED birds.",
         "photos of small red birds",
         "bird small red",
+        "can you find a very small red bird?",
+        "#small red+bird",
     ],
     "(bus[red] & car[white])": ["red bus and white car", "a red bus, a white car", "red bus white car"],
     "(bus[white] & car[red])": ["white bus and red car", "a bus that is white and a car that is red"],
     "dog[black, white]": ["black and white dog", "a dog that is black and white", "black-and-white dogs"],
-    "dog[monochrome]": ["black and white photo of a dog", "dog in black and white"],
+    "dog[monochrome]": [
+        "black and white photo of a dog",
+        "dog in black and white",
+        "black & white photos of dogs",
+    ],
+    "dog[!(black | white)]": ["dog not black or white", "dogs that aren't black or white"],
+    "dog[(!black | white)]": ["-black or white dog"],
+    "man[elderly]": ["old man"],
+    "toy['dog']": ["dog toy", "dog's toy"],
+    "3dog[]": ["three dogs", "at least 3 dogs", "more than two dogs"],
+    "(dog[] & date=2019-06)": ["dog in June 2019", "dog jun-2019", "dog 06/2019", "date:June  2019, dog"],
+    "date=2024-02-28": [
+        "on 28 Feb 2024",
+        "February 28th, 2024",
+        "date:28.02.2024",
+        "2/28/2024",
+        "2024:02:28.",
+    ],
+    "date=2019..2021": ["from 2019 to 2021", "between 2019 and 2021", "2019-2021", "date:2021..2019"],
+    "(dog[] & (date=2019 | date=2020))": ["dog in 2019 or 2020", "date:2019 or date:2020 dog"],
     "[monochrome]": ["black and white"],
     "bench[(wooden | metal)]": ["wooden or metal bench", "(wood or metal) benches", "wooden/metal bench"],
     "car[(red | green | blue)]": ["red, green or blue car", "red, green, or blue car"],
@@ -83,7 +104,11 @@ MEANINGS = {
     "(['zebu'] & car[white])": ["zebu and white car"],
     "[@my-sofa, !torn]": ["my-sofa not torn", "My Sofas, not torn"],
     "car[red>0.8, share>0.1]": ["red>0.8 car share>10%", "red >= 80% car share > 0,1"],
-    "(dog[] & tag=Paris & date=2019)": ["dog in Paris in 2019", "dog tag:Paris date:2019"],
+    "(dog[] & tag=Paris & date=2019)": [
+        "dog in Paris in 2019",
+        "dog tag:Paris date:2019",
+        "tag:Paris, dog, 2019",
+    ],
     "tag=Ada Lovelace": ["ada lovelace", 'TAG:"Ada Lovelace"'],
     "((bus[red] | car[]) & folder=My Photos & !tag=x)": ['red bus or a car folder:"My Photos" -tag:x'],
     "(bus[red] & after=2024-02-01)": ["red after:2024/2/1 bus", "red bus since 2024.02.01"],
@@ -105,7 +130,8 @@ def test_words_that_say_nothing_are_listed():
 @pytest.mark.parametrize(
     ("query", "cause"),
     [
-        ("dog after:01/02/2024", "year first"),
+        ("dog after:01/02/2024", "day/month or month/day"),
+        ("dog after:yesterday", "not a date"),
         ("dog date:2023-02-30", "no such date"),
         ("dog folder:", "needs a value"),
         (">0.8 dog", "follows a word"),
@@ -136,6 +162,7 @@ def test_queries_at_the_limits_are_taken():
         ("red umberela", "red umbrella"),
         ("scary dog", None),
         ("ein roter Bus", None),
+        ("un chat noir", None),
         ("red bus", None),
     ],
 )
@@ -165,7 +192,7 @@ def test_the_imageclef_topics_parse(shared_data):
     assert len(plans) == 40
     for topic, plan in zip(topics, plans, strict=True):
         assert plan.things, topic
-        assert set(plan.ignored) <= {"of", "in", "photos"}, topic
+        assert set(plan.ignored) <= {"of", "in", "photos", "view of"}, topic
     in_vocabulary = [
         any(isinstance(n, Term) and n.kind is not Kind.TEXT for n in walk(p.root)) for p in plans
     ]

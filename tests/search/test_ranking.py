@@ -11,6 +11,7 @@ from attrsearch.search.teaching import correct_attribute, reject_object
 from support.staging import prop, scene
 
 LEFT, RIGHT = (0, 40, 50, 110), (110, 40, 50, 110)
+on_both_databases = pytest.mark.parametrize("database_url", ["sqlite", "postgresql"], indirect=True)
 
 
 def names(hits):
@@ -215,6 +216,7 @@ def dated(staged):
         ("dog folder:nowhere", ""),
         ("dog in 2019", "a"),
         ("dog date:2019-12-31", "a"),
+        ("dog from Dec 2019 to Jan 2020", "ba"),
         ("dog after:2020", "b"),
         ("dog before:2020-01-01", "a"),
         ("dog tag:ada", "a"),
@@ -227,8 +229,10 @@ def test_filters(dated, query, expected):
     assert ("".join(names(results.hits)), results.total) == (expected, len(expected))
 
 
+@on_both_databases
 def test_a_folder_may_be_a_whole_path(dated, tmp_path):
     assert found(dated, f'folder:"{tmp_path / "photos" / "Trips" / "Rome"}"') == ["a"]
+    assert found(dated, "dog folder:rome") == ["a"]
 
 
 def test_sorting_by_date_puts_undated_photos_last(dated):
@@ -260,6 +264,7 @@ def test_free_text_in_known_words_is_composed_from_stored_vectors(staged):
     assert found(searcher, "kitchen table", weak=True) == ["kitchen", "office"]
 
 
+@on_both_databases
 def test_corrections_and_new_photos_count_in_the_next_search(staged):
     searcher = staged(first=scene([prop("car", {"red": 0.9})]))
     car = searcher.search("red car").hits[0].objects[0]

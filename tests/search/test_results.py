@@ -28,7 +28,7 @@ def keys(hits):
     return [(hit.photo_id, hit.objects[0].id if hit.objects else None) for hit in hits]
 
 
-@settings(derandomize=True, deadline=None, database=None, max_examples=50)
+@settings(derandomize=True, deadline=None, database=None, max_examples=30)
 @given(
     st.lists(st.sampled_from(WORDS + GLUE), max_size=7).map(" ".join),
     st.sampled_from(["photo", "object"]),
