@@ -34,7 +34,7 @@ def untrained(settings: ModelSettings, vocabulary: Vocabulary, encoder: TextEnco
     vectors = torch.tensor(np.concatenate([encoder.encode(["a photo."]), nouns]))
     lexicon = Lexicon(dict(zip(names, vectors, strict=True)))
     network = _network(settings.network, load_backbone(settings.backbone), vocabulary, words, lexicon)
-    return Weights(settings, vocabulary, words, Namer(len(nouns)), Outliner(nouns.shape[1]), network, lexicon)
+    return Weights(settings, vocabulary, words, Namer(), Outliner(nouns.shape[1]), network, lexicon)
 
 
 def with_new_scorer(
@@ -71,14 +71,10 @@ def with_words(weights: Weights, vocabulary: Vocabulary, encoder: TextEncoder) -
         lexicon = Lexicon(dict(added) | lexicon.vectors)
     network = Scone(weights.settings.network, weights.network.widths, len(vocabulary.attributes))
     _start_from_text(network, vocabulary, words)
-    namer = Namer(len(vocabulary.nouns))
     _take_over(network, weights.network)
-    _take_over(namer, weights.namer)
     if network.text_prior is not None:
         network.text_prior.rivals[: len(old.attributes), len(old.attributes) :] = False
-    return replace(
-        weights, vocabulary=vocabulary, words=words, namer=namer, network=network.eval(), lexicon=lexicon
-    )
+    return replace(weights, vocabulary=vocabulary, words=words, network=network.eval(), lexicon=lexicon)
 
 
 def _network(

@@ -45,7 +45,7 @@ class Weights:
     def load(cls, checkpoint: Checkpoint) -> "Weights":
         settings, vocabulary, words = checkpoint.settings, checkpoint.vocabulary, checkpoint.word_vectors()
         widths = Widths(**checkpoint.description["widths"])
-        namer, outliner = Namer(len(vocabulary.nouns)), Outliner(checkpoint.vector_size)
+        namer, outliner = Namer(), Outliner(checkpoint.vector_size)
         network = Scone(settings.network, widths, len(vocabulary.attributes))
         state = _read(checkpoint, WEIGHTS_FILE)
         lexicon = Lexicon(dict(zip(checkpoint.description["lexicon"], state.pop("lexicon"), strict=True)))

@@ -1,30 +1,26 @@
 """The quick pass, the detail pass, and the user's own regions."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import cached_property
 
 import torch
-from torch import Tensor
 
 from ..backbones import view_of
 from ..backbones.siglip import SiglipBackbone
 from ..geometry import Box
-from ..masks import Mask
-from ..objects import WHOLE_PHOTO, FoundObject, Origin, Region
+from ..objects import FoundObject, Origin, Region
 from ..photos import Photo
 from ..weights import Weights
-from . import regions
 from .detector import Detection, Detector
 from .merging import merged
-from .naming import PHOTO_NOUNS_KEPT, Nouns
-from .outliner import cues_of
-from .views import Sighting, View, frame_of, look, sight
+from .naming import Nouns
+from .scene import Scene
+from .views import Sighting, frame_of, look, sight
 
 REGIONS_IN_A_PHOTO = 30
 REGIONS_IN_A_CROP = 8
 MOST_OBJECTS = 50
-MOST_CROPS = 6
+MOST_CROPS = 5
 LEAST_SCORE_FOR_A_CROP = 0.6
 LARGEST_CROP = 0.6
 """A larger share of the photo shows little that the whole photo's run did not."""
@@ -81,13 +77,13 @@ class Finder:
             for objects, seen in zip(found, views, strict=True)
         ]
 
-    def scenes(self, photos: Sequence[Photo], close_ups: Sequence[Sequence[Box]]) -> list["Scene"]:
+    def scenes(self, photos: Sequence[Photo], close_ups: Sequence[Sequence[Box]]) -> list[Scene]:
         boxes = [[frame_of(photo), *each] for photo, each in zip(photos, close_ups, strict=True)]
         views = look(self.backbone, photos, boxes, self.device)
         tokens = torch.stack([view.tokens for each in views for view in each.values()])
         patch_nouns = map(self.nouns.of_patches, self.backbone.patches(tokens))
         return [
-            Scene(self, photo, each, {box: next(patch_nouns) for box in each})
+            Scene(self.backbone, self.nouns, self.outliner, photo, each, {b: next(patch_nouns) for b in each})
             for photo, each in zip(photos, views, strict=True)
         ]
 
@@ -101,82 +97,3 @@ class Finder:
             if each.score >= LEAST_SCORE_FOR_A_CROP and is_new:
                 chosen.append(view)
         return chosen[:MOST_CROPS]
-
-
-class Scene:
-    """One photo's backbone runs, and the objects in them."""
-
-    def __init__(
-        self, finder: Finder, photo: Photo, views: dict[Box, View], patch_nouns: dict[Box, Tensor]
-    ) -> None:
-        self.backbone, self.nouns, self.outliner = finder.backbone, finder.nouns, finder.outliner
-        self.photo, self.frame, self.views, self.patch_nouns = photo, frame_of(photo), views, patch_nouns
-        found = FoundObject(WHOLE_PHOTO, Origin.PHOTO, self.frame, None, self.frame, {})
-        (whole,) = sight(self.backbone, [(found, views[self.frame])])
-        self.photo_nouns = self.nouns.of_photo(whole.vector)
-        (nouns,) = self.nouns.likeliest(self.photo_nouns[None], PHOTO_NOUNS_KEPT)
-        self.whole = replace(whole, found=replace(found, nouns=nouns))
-
-    def regions(self, box: Box, most: int) -> list[Sighting]:
-        """What the patches of one view show. Stuff is left to the whole photo, which has all of it."""
-        view, patches = self.views[box], self.patch_nouns[box]
-        wanted = patches.cpu().numpy() * (1 if box == self.frame else ~self.nouns.is_stuff)
-        maps = torch.from_numpy(regions.propose(wanted, self.nouns.is_stuff, most)).to(patches)
-        if not len(maps):
-            return []
-        bitmaps = regions.sharpen(maps, self.backbone.colours.shares(view.pixels[None])[0], view.low)
-        shapes = [regions.shape_of(bitmap, box) for bitmap in bitmaps.cpu().numpy()]
-        priors = view.priors(shapes)
-        vectors = view.pool(self.backbone, priors)
-        names = self.nouns.likeliest(self.nouns.of_regions(patches, priors, vectors, self.photo_nouns))
-        return [
-            Sighting(FoundObject(next(iter(nouns)), Origin.PATCHES, *shape, box, nouns), view, prior, vector)
-            for nouns, shape, prior, vector in zip(names, shapes, priors, vectors, strict=True)
-        ]
-
-    def individuals(
-        self, labelled: Sequence[tuple[Region, float]], origin: Origin, views: Sequence[Box] | None = None
-    ) -> list[Sighting]:
-        """Regions, each with how sure its name is. By default, each is seen in the closest view of it."""
-        if not labelled:
-            return []
-        given = [region for region, _ in labelled]
-        views = views or [self.closest_view(region.box) for region in given]
-        pairs = [
-            (
-                FoundObject(region.name, origin, region.box, mask, view, {}, region.instance_id),
-                self.views[view],
-            )
-            for region, mask, view in zip(given, self._masks(given, views), views, strict=True)
-        ]
-        return [
-            self._named(each, sureness)
-            for each, (_, sureness) in zip(sight(self.backbone, pairs), labelled, strict=True)
-        ]
-
-    def closest_view(self, box: Box) -> Box:
-        holding = [view for view in self.views if view.intersection(box).area >= 0.95 * box.area]
-        return min(holding, key=lambda view: view.area, default=self.frame)
-
-    def cues(self, given: Sequence[Region], views: Sequence[Box]):
-        pairs = zip(given, views, strict=True)
-        likeness = torch.stack(
-            [self.nouns.likeness(self.patch_nouns[view], each.name) for each, view in pairs]
-        )
-        return cues_of(
-            self.photo, [each.box for each in given], [self.views[view] for view in views], likeness
-        )
-
-    def _masks(self, given: Sequence[Region], views: Sequence[Box]) -> list[Mask]:
-        outlined = self.outliner.masks(self.cues(given, views))
-        return [region.mask or mask for region, mask in zip(given, outlined, strict=True)]
-
-    def _named(self, sighting: Sighting, sureness: float) -> Sighting:
-        patches, found = self.patch_nouns[sighting.view.box], sighting.found
-        (seen,) = self.nouns.of_regions(
-            patches, sighting.prior[None], sighting.vector[None], self.photo_nouns
-        )
-        nouns = self.nouns.given_label(seen, found.name, sureness)
-        noun = self.nouns.vocabulary.noun(found.name)
-        name = noun.name if noun and found.origin is Origin.DETECTOR else found.name
-        return replace(sighting, found=replace(found, name=name, nouns=nouns))

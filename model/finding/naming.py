@@ -9,26 +9,33 @@ from torch import Tensor, nn
 from ..checkpoint import WordVectors
 from ..vocabulary import Kind, Vocabulary, normalise
 
-NOUNS_KEPT = 5
+NOUNS_KEPT = 8
 PHOTO_NOUNS_KEPT = 32
 LEAST_PROBABILITY = 1e-3
+PATCH_TEMPERATURE = 2.0
+"""At SigLIP's own scale each patch is sure of one noun, and a near second is lost."""
+WORN_BONUS = 0.5
+CLUES = 8
 
 
 class Namer(nn.Module):
-    """Weighs the evidence for each noun. The weights are shared, so they hold for nouns without labels."""
+    """Weighs the clues for each noun. The weights are shared, so they hold for nouns without labels."""
 
-    patch_bias: Tensor
-    """[K]: some nouns are close to every patch, and are marked down."""
-
-    def __init__(self, nouns: int) -> None:
+    def __init__(self) -> None:
         super().__init__()
-        self.register_buffer("patch_bias", torch.zeros(nouns))
-        self.weights = nn.Parameter(torch.tensor([0.5, 0.0, 0.5, 0.0, 0.0]))
-        self.bias = nn.Parameter(torch.zeros(()))
+        self.linear, self.hidden, self.correction = (
+            nn.Linear(CLUES, 1),
+            nn.Linear(CLUES, 16),
+            nn.Linear(16, 1),
+        )
+        # Untrained, it is the geometric mean of the patches' probability and the region's.
+        self.linear.weight.data = torch.tensor([[0.5, 0.5] + [0.0] * (CLUES - 2)])
+        for parameter in (self.linear.bias, *self.correction.parameters()):
+            parameter.data.zero_()
 
-    def forward(self, evidence: Tensor) -> Tensor:
-        """[..., 5] to logits [...]."""
-        return evidence @ self.weights + self.bias
+    def forward(self, clues: Tensor) -> Tensor:
+        """[..., CLUES] to logits [...]."""
+        return (self.linear(clues) + self.correction(self.hidden(clues / 4).tanh())).squeeze(-1)
 
 
 class Nouns:
@@ -39,29 +46,35 @@ class Nouns:
         self._text = words.scale * torch.tensor(words.nouns, device=device)
         kinds = np.array([noun.kind for noun in vocabulary.nouns])
         self.is_stuff = kinds == Kind.STUFF
+        self._is_stuff = torch.tensor(self.is_stuff, device=device)
+        self._is_worn = torch.tensor(kinds == Kind.WORN, device=device)
         self._not_a_photo = torch.tensor(kinds == Kind.CATEGORY, device=device)
         self._not_an_object = self._not_a_photo | torch.tensor(kinds == Kind.PLACE, device=device)
+        self._no_wearer = torch.ones(len(kinds), device=device)
+        self._no_wearer[self.family("person") + self.family("crowd")] = 0
 
     def of_patches(self, patches: Tensor) -> Tensor:
-        """Unit vectors [..., E] to probabilities [..., K]."""
-        return _softmax(patches @ self._text.T + self.namer.patch_bias, self._not_an_object)
+        """Unit vectors [..., E] to probabilities [..., K]. A shirt does not compete with the man in it."""
+        logits = patches @ self._text.T / PATCH_TEMPERATURE + WORN_BONUS * self._is_worn
+        shares = _softmax(logits, self._not_an_object)
+        unworn = (shares @ self._no_wearer).clamp(min=1e-6)
+        return torch.where(self._is_worn, shares / unworn[..., None], shares)
 
     def of_photo(self, vector: Tensor) -> Tensor:
         return _softmax(vector @ self._text.T, self._not_a_photo)
 
-    def evidence(self, patches: Tensor, priors: Tensor, vectors: Tensor, photo: Tensor) -> Tensor:
-        """[N, K, 5], from the nouns of the patches [P, K] and of the photo [K], for N regions."""
-        weights = priors / priors.sum(1, keepdim=True).clamp(min=1e-6)
-        overall = weights @ patches
-        best = (priors.square() @ patches.square()).sqrt().clamp(max=1)
-        pooled = _softmax(vectors @ self._text.T + self.namer.patch_bias, self._not_an_object)
-        size = priors.mean(1, keepdim=True)
-        evidence = torch.broadcast_tensors(overall, best, pooled, photo, size)
-        return (torch.stack(evidence, dim=-1) + 1e-5).log()
+    def clues(self, patches: Tensor, priors: Tensor, vectors: Tensor, photo: Tensor) -> Tensor:
+        """[N, K, CLUES], from the nouns of the patches [P, K] and of the photo [K], for N regions."""
+        size = priors.sum(1, keepdim=True).clamp(min=1e-6)
+        overall, pooled = priors @ patches / size, self.of_patches(vectors)
+        peak = (priors.square() @ patches.square()).sqrt().clamp(max=1)
+        amounts = [(each + 1e-5).log() for each in (overall, pooled, peak, photo, size, patches.sum(0))]
+        kinds = self._is_stuff.float(), self._is_worn.float()
+        return torch.stack(torch.broadcast_tensors(*amounts, *kinds), dim=-1)
 
     def of_regions(self, patches: Tensor, priors: Tensor, vectors: Tensor, photo: Tensor) -> Tensor:
         """[N, K]: the probability that each region is each noun."""
-        logits = self.namer(self.evidence(patches, priors, vectors, photo))
+        logits = self.namer(self.clues(patches, priors, vectors, photo))
         return logits.sigmoid().masked_fill(self._not_an_object, 0)
 
     def family(self, noun: str) -> list[int]:

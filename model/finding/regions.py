@@ -11,7 +11,7 @@ from ..geometry import Box
 from ..masks import Mask
 
 NOUNS_TRIED = 64
-EDGE = 0.3
+EDGE = 0.15
 """A region ends where its noun's probability falls below this share of its peak."""
 SAME_REGION_IOU = 0.5
 REACH = 0.75
@@ -38,7 +38,11 @@ def propose(
     present = np.unique(labels[inside])
     pieces = labels[source[present]] == present[:, None]
     values = maps[source[present]] * pieces
-    order = np.argsort(-(np.square(values).sum(1) ** 0.25) * values.max(1) ** 0.5, kind="stable")
+    mass, largest = np.square(values).sum(1), np.zeros(len(nouns))
+    np.maximum.at(largest, source[present], mass)
+    # SigLIP scatters a photo's main noun over stray patches, which would crowd out every small thing.
+    sureness = mass**0.25 * values.max(1) ** 0.5 * mass / largest[source[present]].clip(min=1e-30)
+    order = np.argsort(-sureness, kind="stable")
     kept = order[_distinct(pieces[order], most)]
     return values[kept] / values[kept].max(1, keepdims=True)
 
