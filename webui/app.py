@@ -17,10 +17,10 @@ from ..store.library import Library
 from .api import library as library_routes
 from .api import photos, search, teaching
 from .api.common import PREFIX, Problem
-from .attention import Attention
 from .guard import Access, Guard, add_headers
 from .images import Images
 from .indexing import Indexing
+from .resident import ResidentModel
 from .services import EXTENSION, Services
 from .uploads import Uploads
 
@@ -42,13 +42,14 @@ def create_app(library: Library, indexing: Indexing | None = None, access: Acces
     app.openapi_version = "3.1.0"
     app.config["MAX_CONTENT_LENGTH"] = MAX_BODY_BYTES
     app.json.sort_keys = False  # pyright: ignore[reportAttributeAccessIssue]
+    model = ResidentModel(library, indexing.device)
     app.extensions[EXTENSION] = Services(
         library=library,
         searcher=Searcher(library),
         indexing=indexing,
         images=Images(library),
-        uploads=Uploads(library, indexing.device),
-        attention=Attention(library, indexing.device),
+        uploads=Uploads(model),
+        model=model,
         access=access,
     )
     app.before_request(Guard(access).check)

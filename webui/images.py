@@ -17,6 +17,7 @@ from ..store.records import ObjectRecord, StoredPhoto
 DECODERS = 2
 """How many originals are in memory at once."""
 CROP_MARGIN = 0.08
+ENCODINGS = {"jpeg": {"quality": 86}, "png": {"compress_level": 3}, "webp": {"quality": 75, "method": 1}}
 
 
 class Images:
@@ -29,8 +30,10 @@ class Images:
         with self._decoders:
             return jpeg(self._pixels(photo, size / max(photo.width, photo.height)), size)
 
-    def of_object(self, photo: StoredPhoto, record: ObjectRecord, size: int | None, *, cutout: bool) -> bytes:
-        """A JPEG of the object in its surroundings, or a PNG in which all else is transparent."""
+    def of_object(
+        self, photo: StoredPhoto, record: ObjectRecord, size: int | None, *, cutout: bool
+    ) -> Image.Image:
+        """The object in its surroundings, or with all else transparent."""
         box = Box(*record.box)
         frame = box if cutout else box.grown(CROP_MARGIN * max(box.width, box.height))
         with self._decoders:
@@ -38,13 +41,12 @@ class Images:
             to_pixels = pixels.width / photo.width, pixels.height / photo.height
             frame = _whole_pixels(frame.scaled(*to_pixels), pixels)
             image = pixels.crop(frame.corners)
-            if not cutout:
-                return jpeg(image, size)
             if size:
                 image.thumbnail((size, size))
-            mask = record.mask and Mask.from_bytes(record.mask)
-            image.putalpha(_alpha(mask, box.scaled(*to_pixels), frame, image.size) if mask else 255)
-            return _encoded(image, "PNG", compress_level=3)
+            if cutout:
+                mask = record.mask and Mask.from_bytes(record.mask)
+                image.putalpha(_alpha(mask, box.scaled(*to_pixels), frame, image.size) if mask else 255)
+            return image
 
     def _pixels(self, photo: StoredPhoto, scale: float) -> Image.Image:
         """The photo at `scale` or larger, or its thumbnail when that is enough or is all there is."""
@@ -61,15 +63,14 @@ class Images:
             return thumbnail.convert("RGB")
 
 
-def jpeg(image: Image.Image, size: int | None) -> bytes:
-    if size:
-        image.thumbnail((size, size))
-    return _encoded(image, "JPEG", quality=86)
+def jpeg(image: Image.Image, size: int) -> bytes:
+    image.thumbnail((size, size))
+    return encoded(image, "jpeg")
 
 
-def _encoded(image: Image.Image, format: str, **options: int) -> bytes:
+def encoded(image: Image.Image, format: str) -> bytes:
     output = io.BytesIO()
-    image.save(output, format, **options)
+    image.save(output, format, **ENCODINGS[format])
     return output.getvalue()
 
 

@@ -12,16 +12,18 @@ from ..indexer.jobs import Job
 from ..indexer.targets import expand, is_file, require_folder
 from ..store.errors import LibraryBusy, LibraryError
 from ..store.library import Library
-from ..store.records import Progress, Status
+from ..store.records import Progress, Root, Status
 
 State = Literal["idle", "running", "paused", "failed"]
 
+STAGES = ("scan", "quick", "detail")
 TIDY_SECONDS = 30
 
 
 @dataclass(frozen=True)
 class Report:
     state: State
+    stages: tuple[str, ...] = ()
     stage: str | None = None
     done: int = 0
     total: int | None = None
@@ -45,6 +47,7 @@ class Indexing:
     ) -> None:
         self.device = device
         self._library = library
+        self._quick = quick
         self._watch = watch
         self._options = {"quick": quick, "watch": watch, "model": model, "device": device, "threads": threads}
         self._job: Job | None = None
@@ -69,7 +72,7 @@ class Indexing:
     def start(self, paths: Sequence[str] = ()) -> None:
         """Indexes `paths`, with whatever the last run left unfinished. With none, all the library's roots."""
         with self._lock:
-            unfinished = self._job is not None and (self._job.running or self._job.error is not None)
+            unfinished = self._is_unfinished()
             if self._library.is_writing() and not unfinished:
                 raise LibraryBusy("Another program is indexing this library. Try again when it has finished.")
             roots = self._library.roots.all()
@@ -77,13 +80,25 @@ class Indexing:
                 raise LibraryError("The library has no folder to index yet.")
             if unfinished and paths:
                 before = self._paths or [root.address for root in roots if not root.listed]
-                self._paths = list(dict.fromkeys([*before, *paths]))
+                self._paths = list(dict.fromkeys([*before, *expand(paths)]))
             elif not unfinished:
-                self._paths = list(paths)
+                self._paths = expand(paths)
             self.stop()
             self._library.jobs.clear()
             self._library.jobs.set_paused(False)
             self._job = Job.start(self._library, self._paths, progress=True, **self._options)
+
+    def remove_root(self, root: Root) -> None:
+        """A run in progress is ended first, and then goes on with its other folders."""
+        with self._lock:
+            was_running = self._job is not None and self._job.running
+            self.stop()
+            self._library.remove_root(root.id)
+            others = [path for path in self._paths if root.path_of(path) is None]
+            goes_on = was_running and (others if self._paths else self._library.roots.all())
+            self._job = None
+            if goes_on:
+                self.start(others)
 
     def pause(self) -> None:
         self._library.jobs.set_paused(True)
@@ -107,12 +122,19 @@ class Indexing:
             error = job and job.error
             return Report("failed", error=error) if error else Report("idle")
         state = "paused" if status.paused else "running"
+        stages = STAGES[:2] if self._quick and job and job.running else STAGES
         passes = [step for step in steps if step.name != "model"]
         if not passes:
-            return Report(state, "scan")
+            return Report(state, stages, "scan")
         latest = max(passes, key=lambda step: (not step.finished, step.started))
         loading_model = any(step.name == "model" and not step.finished for step in steps)
-        return Report(state, latest.name, latest.done, latest.total, latest.seconds_left, loading_model)
+        stages = stages if latest.name in stages else (latest.name,)
+        return Report(
+            state, stages, latest.name, latest.done, latest.total, latest.seconds_left, loading_model
+        )
+
+    def _is_unfinished(self) -> bool:
+        return self._job is not None and (self._job.running or self._job.error is not None)
 
 
 def _is_noticeable(step: Progress) -> bool:

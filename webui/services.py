@@ -6,10 +6,10 @@ from flask import current_app
 
 from ..search.searcher import Searcher
 from ..store.library import Library
-from .attention import Attention
 from .guard import Access
 from .images import Images
 from .indexing import Indexing
+from .resident import ResidentModel
 from .uploads import Uploads
 
 EXTENSION = "attrsearch"
@@ -22,7 +22,7 @@ class Services:
     indexing: Indexing
     images: Images
     uploads: Uploads
-    attention: Attention
+    model: ResidentModel
     access: Access
 
 

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from werkzeug.exceptions import NotFound
 
 from ..model.photos import read_photo
-from ..search.teaching import Example, examples_of_pictures
-from ..store.library import Library
+from ..search.teaching import Example
 from .images import jpeg
+from .resident import ResidentModel
 
 KEPT = 100
 THUMBNAIL_SIDE = 96
@@ -23,9 +23,8 @@ class Upload:
 
 
 class Uploads:
-    def __init__(self, library: Library, device: str | None) -> None:
-        self._library = library
-        self._device = device
+    def __init__(self, model: ResidentModel) -> None:
+        self._model = model
         self._uploads: OrderedDict[str, Upload] = OrderedDict()
         self._lock = threading.Lock()
 
@@ -34,8 +33,7 @@ class Uploads:
         key = hashlib.sha256(picture).hexdigest()[:16]
         with self._lock:
             thumbnail = jpeg(read_photo(picture, short_side=THUMBNAIL_SIDE).image, THUMBNAIL_SIDE)
-            (example,) = examples_of_pictures(self._library, [picture], device=self._device)
-            self._uploads[key] = Upload(example, thumbnail)
+            self._uploads[key] = Upload(self._model.example(picture), thumbnail)
             self._uploads.move_to_end(key)
             if len(self._uploads) > KEPT:
                 self._uploads.popitem(last=False)

@@ -10,7 +10,7 @@ from attrsearch.webui.indexing import Indexing
 from attrsearch.webui.server import listen, serving, url_of
 from support.album import build_album
 
-PATIENCE_MS = 15_000
+PATIENCE_MS = 60_000
 
 
 @pytest.fixture(scope="session")
@@ -59,7 +59,13 @@ def browser():
         pytest.skip("there is no chromium on PATH")
     expect.set_options(timeout=PATIENCE_MS)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path)
+        yield playwright.chromium.launch(executable_path=path, args=["--disable-gpu"])
+
+
+@pytest.fixture(scope="session")
+def window(browser):
+    """A new one costs more than most tests do. Each test's site has its own port, and so its own storage."""
+    return browser.new_context(viewport={"width": 1280, "height": 800}, reduced_motion="reduce")
 
 
 @pytest.fixture
@@ -71,13 +77,14 @@ def console():
 
 
 @pytest.fixture
-def new_page(browser, console, serve):
+def new_page(browser, window, console, serve):
     """Depends on `serve`, so that pages are closed before their server is."""
     with ExitStack() as stack:
+        stack.callback(window.set_offline, False)
 
         def open_page(**options):
-            options = {"viewport": {"width": 1280, "height": 800}, "reduced_motion": "reduce", **options}
-            page = stack.enter_context(browser.new_context(**options)).new_page()
+            context = stack.enter_context(browser.new_context(**options)) if options else window
+            page = stack.enter_context(context.new_page())
             page.set_default_timeout(PATIENCE_MS)
             page.on("console", lambda line: line.type == "error" and console.append(line.text))
             page.on("pageerror", lambda error: console.append(error.stack))

@@ -128,10 +128,11 @@ def test_an_empty_library_answers_with_nothing(tmp_path):
         assert client.put("/api/v1/indexing", json={"state": "running"}).status_code == 400
 
 
-def test_a_cut_out_is_transparent_outside_the_mask(client):
+@pytest.mark.parametrize(("webp", "format"), [(False, "PNG"), (True, "WEBP")])
+def test_a_cut_out_is_transparent_outside_the_mask(client, webp, format):
     bird = search(client, "red bird")["hits"][0]["objects"][0]
-    cutout = image_of(client.get(f"/api/v1/objects/{bird['id']}/image?cutout=true"))
-    assert cutout.size == BIRD[2:]
+    cutout = image_of(client.get(f"/api/v1/objects/{bird['id']}/image?cutout=true&webp={webp}"))
+    assert (cutout.format, cutout.size) == (format, BIRD[2:])
     assert cutout.getpixel((2, 2))[3] == 0
     assert cutout.getpixel((60, 45)) == pytest.approx((*PAINTS["red"], 255), abs=4)
     assert np.mean(np.asarray(cutout)[..., 3]) / 255 == pytest.approx(np.pi / 4, abs=0.04)
@@ -208,6 +209,16 @@ def test_each_export_opens_in_its_own_format(client, album_folder):
     with zipfile.ZipFile(io.BytesIO(exported("zip"))) as archive:
         originals = {archive.read(entry) for entry in archive.namelist()}
     assert originals == {path.read_bytes() for path in (album_folder / "photos/park").iterdir()}
+
+
+def test_folders_are_a_tree_that_counts_what_lies_below(album, client):
+    add_photos(album, [photo(f"2021/{month}/cat.jpg") for month in ("05", "06")], root=album.folder / "old")
+    folders = [
+        one for one in client.get("/api/v1/folders").json["folders"] if str(album.folder) in one["path"]
+    ]
+    tree = [(one["depth"], Path(one["path"]).name, one["photos"]) for one in folders]
+    assert tree == [(0, "old", 2), (1, "2021", 2), (2, "05", 1), (2, "06", 1)]
+    assert [search(client, one["query"])["good"] for one in folders] == [2, 2, 1, 1]
 
 
 def test_the_disk_is_listed_by_folder_and_a_wrong_path_is_explained(client, album_folder):

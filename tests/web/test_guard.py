@@ -98,4 +98,5 @@ def test_too_many_wrong_passwords_make_that_client_wait_and_no_other(shared):
 
 def test_a_shared_server_keeps_its_disk_to_itself(shared, tmp_path):
     assert shared.get("/api/v1/disk", auth=SIGNED_IN).status_code == 403
+    assert shared.delete("/api/v1/roots/1", auth=SIGNED_IN).status_code == 403
     assert shared.post("/api/v1/roots", json={"path": str(tmp_path)}, auth=SIGNED_IN).status_code == 403

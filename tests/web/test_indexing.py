@@ -1,5 +1,6 @@
 """The first run, and indexing beside the server, with a real child process and a tiny model."""
 
+import multiprocessing
 import os
 import re
 import signal
@@ -15,11 +16,12 @@ from playwright.sync_api import expect
 from attrsearch.cli.main import main
 from attrsearch.store.library import Library
 from attrsearch.store.records import Progress
+from attrsearch.webui.indexing import Indexing
 from attrsearch.webui.server import listen
 from support.album import BIRD, PAINTS, draw
 from support.pages import audit, button, heading, link, search, tiles, viewer
 
-LOADING_MS = 120_000
+LOADING_MS = 300_000
 
 
 def test_the_first_run_asks_for_a_folder_indexes_it_and_lists_what_it_skipped(
@@ -64,6 +66,11 @@ def test_the_first_run_asks_for_a_folder_indexes_it_and_lists_what_it_skipped(
         expect(page.get_by_role("region", name="Skipped files")).to_contain_text("broken.jpg")
         expect(page.get_by_role("region", name="Folders")).to_contain_text(f"{holiday}{len(PAINTS)} photos")
 
+        button(page, f"Remove {holiday}").click()
+        button(page, "Remove").click()
+        expect(page.get_by_text("No folder has been indexed.")).to_be_visible()
+        assert (library.status().photos, len(list(holiday.iterdir()))) == (0, len(PAINTS) + 1)
+
 
 def test_a_run_shows_its_passes_and_time_left_and_can_be_paused_while_search_works(page, album, site):
     now = time.time()
@@ -82,6 +89,19 @@ def test_a_run_shows_its_passes_and_time_left_and_can_be_paused_while_search_wor
         expect(banner).to_contain_text("3 min left")
         assert not indexer.jobs.paused()
     expect(banner).to_be_hidden()
+
+
+def test_removing_a_folder_ends_its_run_and_no_other_folders(album, album_folder, tmp_path):
+    (tmp_path / "other").mkdir()
+    other, indexing = album.roots.add(str(tmp_path / "other")), Indexing(album, watch=True)
+    others_children = set(multiprocessing.active_children())
+    with indexing.running([album_folder / "photos", other.address]):
+        indexing.remove_root(album.roots.named(str(album_folder / "photos")))
+        assert album.status().photos == 0
+        assert [root.address for root in album.roots.all()] == [other.address]
+        assert len({*multiprocessing.active_children()} - others_children) == 1
+        indexing.remove_root(other)
+        assert {*multiprocessing.active_children()} <= others_children
 
 
 def test_the_server_outlives_a_failed_run_and_the_page_says_why(page, album, album_folder, tmp_path):

@@ -6,7 +6,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from support.album import BUSES, RED_BIRDS, YELLOW_BIRDS
+from support.album import AWKWARD_NAME, BUSES, RED_BIRDS, YELLOW_BIRDS
 from support.libraries import add_photos, photo, thing
 from support.pages import audit, button, heading, link, search, tiles, viewer
 
@@ -15,6 +15,7 @@ def test_from_the_home_page_to_outlined_matches_and_their_scores(page, site):
     page.goto(site)
     expect(link(page, f"Bus {BUSES}")).to_be_visible()
     expect(link(page, f"wooden {RED_BIRDS}")).to_be_visible()
+    expect(page.locator(".grid h2")).to_contain_text(["May 2025", "May 2020", "No date"])
     audit(page)
     link(page, f"Bird {RED_BIRDS + YELLOW_BIRDS}").click()
     expect(page.get_by_role("combobox")).to_have_value("bird")
@@ -70,10 +71,10 @@ def test_completion_facets_and_chips_edit_the_query(page, site):
     expect(box).to_have_value("small bird not yellow")
 
 
-def test_filters_by_folder_and_date(page, site, album_folder):
+def test_filters_by_folder_and_date_can_be_set_and_changed(page, site):
     page.goto(f"{site}?q=bird")
     button(page, "Filter").click()
-    page.get_by_label("Folder").select_option(label=f"{album_folder / 'photos' / 'garden'} ({RED_BIRDS})")
+    page.get_by_label("Folder").select_option(label=f"\u2003garden ({RED_BIRDS})")
     page.get_by_label("Taken on or after").fill("2022-05-01")
     page.get_by_label("Taken before").fill("2024-05-01")
     page.get_by_label("Order").select_option("newest")
@@ -81,6 +82,15 @@ def test_filters_by_folder_and_date(page, site, album_folder):
     button(page, "Apply").click()
     expect(heading(page)).to_have_text("2 matches")
     expect(tiles(page).first.get_by_role("img")).to_have_attribute("alt", re.compile("robin-3"))
+
+    button(page, "Filter").click()
+    expect(page.get_by_label("Taken before")).to_have_value("2024-05-01")
+    page.get_by_label("Taken on or after").fill("2021-01-01")
+    button(page, "Apply").click()
+    expect(heading(page)).to_have_text("3 matches")
+    expect(page.get_by_role("combobox")).to_have_value(
+        re.compile("^bird folder:[^=]+garden.? after:2021-01-01 before:2024-05-01$")
+    )
 
 
 def test_the_grid_scrolls_on_with_few_tiles_and_back_returns_to_the_same_place(page, album, site):
@@ -144,13 +154,14 @@ def test_a_picture_is_a_query(page, site, album_folder, way):
     )
     expect(page.get_by_role("group", name="Examples")).to_be_visible()
     expect(tiles(page).nth(YELLOW_BIRDS - 1).get_by_role("img")).to_have_attribute(
-        "alt", re.compile("yellow")
+        "alt", re.compile(f"finch|{re.escape(AWKWARD_NAME)}")
     )
 
 
 def test_no_match_a_refused_query_and_a_lost_server_each_say_so(page, site, console):
-    page.goto(f"{site}?q=purple+giraffe")
+    page.goto(f"{site}?q=show+me+a+purple+giraffe")
     expect(heading(page)).to_have_text("No good match")
+    expect(page.get_by_text("Ignored: show me")).to_be_visible()
     search(page, "(" * 20 + "bird")
     expect(page.get_by_role("alert")).to_contain_text("nested")
     audit(page)
@@ -170,10 +181,10 @@ def test_all_of_it_works_by_keyboard(page, site):
     page.keyboard.type("bus")
     page.keyboard.press("Enter")
     expect(heading(page)).to_have_text(f"{BUSES} matches")
-    for _ in range(30):
+    for _ in range(6):
         page.keyboard.press("Tab")
-        if page.evaluate("document.activeElement.matches('.picture')"):
-            break
+    expect(button(page, "Skip to the photos")).to_be_focused()
+    page.keyboard.press("Enter")
     page.keyboard.press("ArrowRight")
     expect(tiles(page).nth(1).get_by_role("link")).to_be_focused()
     page.keyboard.press("Enter")
@@ -186,12 +197,13 @@ def test_all_of_it_works_by_keyboard(page, site):
     expect(page.get_by_text("1 selected")).to_be_visible()
     page.keyboard.press("ArrowDown")
     assert page.locator(":focus").bounding_box()["y"] > third.bounding_box()["y"]
+    page.keyboard.press("?")
+    expect(page.get_by_role("dialog", name="Keyboard shortcuts")).to_contain_text("Select all matches")
 
 
 def test_it_fits_a_phone_in_the_dark_theme(new_page, site):
-    page = new_page(
-        viewport={"width": 360, "height": 740}, has_touch=True, is_mobile=True, color_scheme="dark"
-    )
+    phone = {"viewport": {"width": 360, "height": 740}, "has_touch": True, "is_mobile": True}
+    page = new_page(**phone, color_scheme="dark", reduced_motion="reduce")
     for path in ("", "library", "?q=small+red+bird+and+white+wooden+bench"):
         page.goto(site + path)
         expect(page.locator(".tile, .panel").first).to_be_visible()

@@ -40,7 +40,7 @@ def blueprint(name: str) -> APIBlueprint:
         __name__,
         url_prefix=PREFIX,
         abp_tags=[{"name": name}],
-        abp_responses={"default": Problem},
+        abp_responses={"422": Problem, "default": Problem},
         operation_id_callback=lambda *, name, path, method: name,
     )
 

@@ -1,12 +1,13 @@
 """The library's folders, and indexing them."""
 
 import os
+from collections import Counter
 from pathlib import Path
 from typing import Annotated, Literal
 
 from flask import Response
 from pydantic import StringConstraints
-from werkzeug.exceptions import BadRequest, Forbidden
+from werkzeug.exceptions import BadRequest, Forbidden, NotFound
 
 from ...indexer.files import explain
 from ...search.language.plan import Field, Filter
@@ -14,7 +15,7 @@ from ...search.language.writing import label
 from ...store.revisions import read_head
 from ..indexing import State
 from ..services import services
-from .common import Model, Paging, answer, blueprint, no_content
+from .common import ById, Model, Paging, answer, blueprint, no_content
 
 api = blueprint("library")
 
@@ -22,6 +23,7 @@ PathText = Annotated[str, StringConstraints(min_length=1, max_length=4096, patte
 
 
 class Root(Model):
+    id: int
     path: str
     photos: int
     offline: bool
@@ -29,8 +31,9 @@ class Root(Model):
 
 class Indexing(Model):
     state: State
+    stages: list[str]
+    """Those of this run, in order: `scan`, `quick`, `detail`, `given` or `rescore`."""
     stage: str | None
-    """`scan`, `quick`, `detail`, `given` or `rescore`."""
     done: int
     total: int | None
     seconds_left: float | None
@@ -49,7 +52,7 @@ class Status(Model):
     revision: int
     """Changes whenever the results of a search may have."""
     shared: bool
-    """Whether the server has a password. If so, it does not add or list the folders on its disk."""
+    """Whether the server has a password. If so, it does not list its disk, nor add or remove folders."""
 
 
 @api.get("/status", responses={200: Status})
@@ -58,7 +61,8 @@ def get_status() -> Response:
     library = services().library
     status = library.status()
     roots = [
-        Root(path=one.root.address, photos=one.photos, offline=not one.root.online) for one in status.roots
+        Root(id=one.root.id, path=one.root.address, photos=one.photos, offline=not one.root.online)
+        for one in status.roots
     ]
     return answer(
         Status(
@@ -94,7 +98,10 @@ def list_skipped(query: Paging) -> Response:
 
 class Folder(Model):
     path: str
+    depth: int
+    """How far it lies below its root."""
     photos: int
+    """How many files of photos are in it or below it."""
     query: str
     """The filter that finds its photos."""
 
@@ -105,11 +112,21 @@ class Folders(Model):
 
 @api.get("/folders", responses={200: Folders})
 def list_folders() -> Response:
-    """List the folders that hold the library's photos"""
-    folders = [
-        Folder(path=path, photos=count, query=label(Filter(Field.FOLDER, path)))
-        for path, count in sorted(services().library.files.folders().items())
-    ]
+    """List the folders that hold the library's photos, each before those inside it"""
+    library = services().library
+    roots = sorted(library.roots.all(), key=lambda root: root.address)  # One that holds another comes first.
+    counts = Counter[tuple[int, tuple[str, ...]]]()
+    for address, count in library.files.folders().items():
+        for place, root in enumerate(roots):
+            if (path := root.path_of(address)) is not None:
+                names = tuple(filter(None, path.split("/")))
+                counts.update({(place, names[:depth]): count for depth in range(len(names) + 1)})
+                break
+    folders = []
+    for (place, names), count in sorted(counts.items()):
+        path = roots[place].address_of("/".join(names)) if names else roots[place].address
+        query = label(Filter(Field.FOLDER, path))
+        folders.append(Folder(path=path, depth=len(names), photos=count, query=query))
     return answer(Folders(folders=folders))
 
 
@@ -136,6 +153,17 @@ class NewRoot(Model):
 def add_root(body: NewRoot) -> Response:
     """Start indexing a folder of this machine"""
     services().indexing.start([str(_own_folder(body.path))])
+    return no_content()
+
+
+@api.delete("/roots/<id>", responses={204: None})
+def remove_root(path: ById) -> Response:
+    """Take a folder and its photos out of the library. No file is touched"""
+    _require_private()
+    root = next((root for root in services().library.roots.all() if root.id == path.id), None)
+    if root is None:
+        raise NotFound("There is no such folder in the library.")
+    services().indexing.remove_root(root)
     return no_content()
 
 
@@ -167,9 +195,13 @@ def list_disk(query: DiskQuery) -> Response:
     return answer(DiskFolder(path=str(here), parent=str(here.parent) if here.name else None, folders=folders))
 
 
-def _own_folder(typed: str) -> Path:
+def _require_private() -> None:
     if services().access.shared:
-        raise Forbidden("A shared server keeps its disk to itself. Add folders with `attrsearch index`.")
+        raise Forbidden("A shared server keeps its disk to itself. Use `attrsearch index` or `root` there.")
+
+
+def _own_folder(typed: str) -> Path:
+    _require_private()
     # Windows' "Copy as path" adds the quotes. Unlike Path's, these functions never raise.
     folder = os.path.expanduser(typed.strip().strip('"'))  # noqa: PTH111
     if not os.path.isabs(folder):  # noqa: PTH117

@@ -15,6 +15,7 @@ from ...search.language.plan import Filter
 from ...search.language.writing import label
 from ...search.teaching import list_corrections
 from ...store.records import StoredObject, StoredPhoto
+from ..images import encoded
 from ..services import services
 from .common import ById, Model, answer, blueprint, file_of
 from .hits import Hit, MaskChoice, hit_fields
@@ -86,21 +87,23 @@ class ObjectImage(Model):
     size: int | None = Field(None, ge=16, le=MAX_SIDE)
     """The long side at most, in pixels. Without it, the photo's own resolution."""
     cutout: bool = False
-    """A PNG that is transparent outside the mask, not a JPEG."""
+    """Make it transparent outside the mask. It is then a PNG, not a JPEG."""
+    webp: bool = False
+    """A WebP in place of either, which is far smaller than a PNG. It is at most 8,192 pixels long."""
 
 
-@api.get("/objects/<id>/image", responses={200: file_of("image/jpeg", "image/png")})
+@api.get("/objects/<id>/image", responses={200: file_of("image/jpeg", "image/png", "image/webp")})
 def get_object_image(path: ById, query: ObjectImage) -> Response:
     """Get an object as a crop or a cut-out"""
     stored = _object(path.id)
     photo = _photo(stored.photo_id)
-    kind = "png" if query.cutout else "jpeg"
-    images = services().images
-    response = _drawn(
-        photo,
-        f"image/{kind}",
-        lambda: images.of_object(photo, stored.record, query.size, cutout=query.cutout),
-    )
+    kind = "webp" if query.webp else "png" if query.cutout else "jpeg"
+    size = query.size or (MAX_SIDE if query.webp else None)
+
+    def draw() -> bytes:
+        return encoded(services().images.of_object(photo, stored.record, size, cutout=query.cutout), kind)
+
+    response = _drawn(photo, f"image/{kind}", draw)
     name = f"{PurePath(_file_name(photo)).stem}-{stored.id}.{kind}".encode("ascii", "ignore").decode()
     response.headers.set("Content-Disposition", "inline", filename=name)
     return response
@@ -117,7 +120,7 @@ class AttentionMaps(Model):
 @api.get("/objects/<id>/attention", responses={200: AttentionMaps})
 def get_attention(path: ById) -> Response:
     """Get the maps of where the model looked"""
-    maps = services().attention.maps(_object(path.id))
+    maps = services().model.attention(_object(path.id))
     localiser, attention = maps.localiser.tolist(), maps.attention.tolist()
     return answer(AttentionMaps(box=list(maps.view), localiser=localiser, attention=attention))
 

@@ -90,6 +90,8 @@ class Results(Model):
     total: int
     """How many there are with the weak ones."""
     groups: list[Group]
+    ignored: list[str]
+    """Typed words that played no part in the search."""
     suggestion: str | None
     """The query with its likely typos put right."""
 
@@ -105,6 +107,7 @@ def search(query: SearchPage) -> Response:
             good=found.good,
             total=found.total,
             groups=[Group.model_validate(group) for group in found.groups],
+            ignored=list(found.plan.ignored),
             suggestion=found.plan.suggestion,
         )
     )

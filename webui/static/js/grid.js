@@ -1,17 +1,17 @@
 // A justified grid that keeps only the tiles near the screen in the document.
 
-import { clamp, h, isTyping, setStyle } from "./dom.js";
+import { clamp, h, isTyping, setChildren, setStyle } from "./dom.js";
 
 const MARGIN = 500; // Tiles this far off the screen are drawn.
 const LOOKAHEAD = 1500; // More hits are asked for this far from the end.
-const DIVIDER = 64;
+const HEADING = 52;
 
-/** Where each hit goes. Rows fill the width, and the first weak hit starts a row below the divider. */
-function arrange(hits, { width, aspectOf, caption, complete }) {
+/** Where each hit goes. Rows fill the width, and a hit with another heading starts a row below that. */
+function arrange(hits, { width, aspectOf, headingOf, caption, complete }) {
   const [target, gap] = width < 600 ? [140, 6] : [clamp(width / 6, 170, 260), 10];
   const places = [];
+  const headings = [];
   let top = 0;
-  let divider = null;
   let row = [];
   const fitting = (aspects) => (width - gap * (aspects.length - 1)) / aspects.reduce((sum, one) => sum + one);
   const finishRow = (tallest = Infinity) => {
@@ -26,23 +26,24 @@ function arrange(hits, { width, aspectOf, caption, complete }) {
     row = [];
   };
   for (const hit of hits) {
-    if (!hit.good && divider === null) {
+    const text = headingOf(hit);
+    if (text && text !== headings.at(-1)?.text) {
       finishRow(1.3 * target);
-      divider = top;
-      top += DIVIDER;
+      headings.push({ text, top, weak: !hit.good });
+      top += HEADING;
     }
     const aspect = clamp(aspectOf(hit), 0.6, 2.4);
     if (row.length && fitting(row) / target < target / fitting([...row, aspect])) finishRow();
     row.push(aspect);
   }
   if (complete) finishRow(1.3 * target);
-  return { places, divider, height: top };
+  return { places, headings, height: top };
 }
 
 export class Grid {
   #list = h("ul.tiles", { "aria-label": "Results", onkeydown: (event) => this.#onKey(event) });
-  #divider = h("h2.divider", { hidden: true }, "Weaker matches");
-  element = h("div.grid", {}, this.#divider, this.#list);
+  #headings = h("div");
+  element = h("div.grid", {}, this.#headings, this.#list);
   #tiles = new Map();
   #places = [];
   #results = { hits: [], complete: true };
@@ -56,7 +57,7 @@ export class Grid {
     addEventListener("resize", () => this.update());
   }
 
-  /** `look` is {tile(hit, index), aspectOf(hit), caption}. With `glide`, tiles move from where they were. */
+  /** `look` is {tile(hit, index), aspectOf(hit), headingOf(hit), caption}. With `glide`, tiles move from where they were. */
   show(results, look, { glide = false } = {}) {
     const before = new Map([...this.#tiles.keys()].map((at) => [this.#results.hits[at].key, this.#places[at]]));
     const focused = this.#focusedIndex();
@@ -79,11 +80,11 @@ export class Grid {
   update() {
     this.#width = this.element.clientWidth || this.#width;
     const { hits, complete } = this.#results;
-    const { places, divider, height } = arrange(hits, { ...this.#look, width: this.#width, complete });
+    const { places, headings, height } = arrange(hits, { ...this.#look, width: this.#width, complete });
     this.#places = places;
     setStyle(this.element, { height: `${height}px`, "--caption": `${this.#look.caption}px` });
-    this.#divider.hidden = divider === null;
-    this.#divider.style.top = `${divider}px`;
+    const heading = ({ text, top, weak }) => h(weak ? "h2.divider" : "h2", { style: { top: `${top}px`, height: `${HEADING}px` } }, text);
+    setChildren(this.#headings, headings.map(heading));
     this.#draw();
     for (const [index, tile] of this.#tiles) this.#position(tile, index);
   }

@@ -7,11 +7,7 @@ import { ask, field, message, reporting } from "./notices.js";
 import { status } from "./status.js";
 import { counted, number, timeLeft } from "./wording.js";
 
-const STAGES = [
-  ["scan", "Finding photos"],
-  ["quick", "Quick pass"],
-  ["detail", "Detail pass"],
-];
+const STAGES = { scan: "Finding photos", quick: "Quick pass", detail: "Detail pass" };
 
 const setState = reporting(async (state) => {
   await send("PUT", "/indexing", { state });
@@ -74,9 +70,9 @@ export function welcome() {
   return element;
 }
 
-function stageRow([name, label], index, { stage, done, total, seconds_left, state, loading_model }) {
-  const current = STAGES.findIndex(([other]) => other === stage);
-  let [value, note] = index < current ? [1, "Done"] : [0, "Waiting"];
+function stageRow(name, { stages, stage, done, total, seconds_left, state, loading_model }) {
+  const label = STAGES[name] ?? "Scoring objects";
+  let [value, note] = stages.indexOf(name) < stages.indexOf(stage) ? [1, "Done"] : [0, "Waiting"];
   if (name === stage && loading_model) [value, note] = [null, "Loading the model, which the first run downloads…"];
   else if (name === stage) {
     const pace = state === "paused" ? "paused" : seconds_left !== null && timeLeft(seconds_left);
@@ -94,8 +90,7 @@ export function indexingBanner() {
   let shown;
   status.watch(() => {
     const { indexing, skipped } = status.now;
-    const ours = STAGES.some(([name]) => name === indexing.stage) ? STAGES : [[indexing.stage, "Scoring objects"]];
-    setChildren(stages, ours.map((stage, index) => stageRow(stage, index, indexing)));
+    setChildren(stages, indexing.stages.map((name) => stageRow(name, indexing)));
     // The buttons are kept while the numbers change, or a click could fall between two of them.
     if (shown === (shown = `${indexing.state} ${skipped} ${indexing.error}`)) return;
     element.hidden = indexing.state === "idle";

@@ -9,7 +9,7 @@ import { addFolderButton, indexingBanner, rescan } from "./indexing.js";
 import { ask, field, message, reporting } from "./notices.js";
 import { forgetResults } from "./results.js";
 import { status } from "./status.js";
-import { counted, number } from "./wording.js";
+import { counted, fileName, number } from "./wording.js";
 
 const ROWS_AT_ONCE = 20;
 
@@ -29,7 +29,7 @@ export class LibraryPage {
   #drawnFor;
 
   constructor() {
-    const essentials = () => JSON.stringify([status.now.roots.length, status.now.skipped, status.isIndexing]);
+    const essentials = () => JSON.stringify([status.now.roots, status.now.skipped, status.isIndexing]);
     status.watch(() => this.#drawnFor !== (this.#drawnFor = essentials()) && this.element.isConnected && this.#draw());
   }
 
@@ -81,7 +81,15 @@ export class LibraryPage {
   #folders() {
     const { roots, shared } = status.now;
     const note = ({ photos, offline }) => `${counted(photos, "photo")}${offline ? " · offline, still searchable" : ""}`;
-    const rows = roots.map((root) => row(icon(root.offline ? "offline" : "folder"), root.path, note(root)));
+    const forget = ({ id, path }) =>
+      ask({
+        title: `Remove ${fileName(path)}?`,
+        confirm: "Remove",
+        body: h("p", {}, "Its photos leave the search, and would have to be indexed again. The files stay as they are."),
+        submit: () => this.#change(remove(`/roots/${id}`).then(() => status.refresh())),
+      });
+    const removal = (root) => !shared && iconButton("trash", `Remove ${root.path}`, { onclick: () => forget(root) });
+    const rows = roots.map((root) => row(icon(root.offline ? "offline" : "folder"), root.path, note(root), removal(root)));
     const again = roots.length > 0 && button("refresh", "Rescan", { onclick: rescan, disabled: status.isIndexing }, ".quiet");
     return panel("Folders", rows, "No folder has been indexed.", again, !shared && addFolderButton());
   }

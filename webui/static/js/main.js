@@ -5,6 +5,7 @@ import { button, iconButton } from "./icons.js";
 import { LibraryPage } from "./library-page.js";
 import { SearchPage } from "./search-page.js";
 import { setUpSearchBox, showQuery } from "./searchbox.js";
+import { shortcutsButton } from "./shortcuts.js";
 import { status } from "./status.js";
 
 /** Follows the system until the user chooses the other theme, and again once they choose the system's. */
@@ -19,7 +20,7 @@ function themeButton() {
 }
 
 const libraryLink = button("folder", "Library", { href: "/library", title: "Library" }, ".quiet.tool");
-document.querySelector("nav").append(libraryLink, themeButton());
+document.querySelector("nav").append(libraryLink, shortcutsButton(), themeButton());
 setUpSearchBox();
 
 const pages = { search: new SearchPage(), library: new LibraryPage() };

@@ -23,6 +23,22 @@ export function toast(text, action) {
   dismissal = setTimeout(setChildren, TOAST_MILLISECONDS, toasts);
 }
 
+/** Shows `text` for as long as `work` goes on beyond `after` milliseconds, and resolves as it does. */
+export async function waiting(work, text, after = 0) {
+  const notice = h("div.toast", {}, h("div.spinner"), h("span", {}, text));
+  const timer = setTimeout(() => {
+    raiseToasts();
+    clearTimeout(dismissal);
+    setChildren(toasts, notice);
+  }, after);
+  try {
+    return await work;
+  } finally {
+    clearTimeout(timer);
+    notice.remove();
+  }
+}
+
 /** Wraps an event handler so that its failure is shown. */
 export function reporting(handler) {
   return async (...values) => {
@@ -36,11 +52,11 @@ export function reporting(handler) {
 
 /**
  * A form in a modal dialog, which stays open with the reason while `submit` fails.
- * Resolves to whether it was submitted.
+ * With no `confirm`, it can only be closed. Resolves to whether it was submitted.
  */
 export function ask({ title, body, confirm, submit }) {
   const problem = h("p.problem", { role: "alert" });
-  const confirmation = button(null, confirm, { type: "submit" }, ".primary");
+  const confirmation = confirm && button(null, confirm, { type: "submit" }, ".primary");
   const onsubmit = async (event) => {
     event.preventDefault();
     confirmation.disabled = true;
@@ -52,7 +68,7 @@ export function ask({ title, body, confirm, submit }) {
       confirmation.disabled = false;
     }
   };
-  const actions = h("div.actions", {}, button(null, "Cancel", { onclick: () => dialog.close() }), confirmation);
+  const actions = h("div.actions", {}, button(null, confirm ? "Cancel" : "Close", { onclick: () => dialog.close() }), confirmation);
   const form = h("form", { onsubmit }, h("h2", {}, title), body, problem, actions);
   const dialog = h("dialog.sheet", { "aria-label": title }, form);
   document.body.append(dialog);

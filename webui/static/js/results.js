@@ -29,8 +29,8 @@ class Results {
     const offset = this.#fetched;
     const page = await get("/search", { ...this.search, all: true, masks: "box", facets: !offset, offset, limit: PAGE });
     this.summary ??= page;
-    this.#fetched += page.hits.length;
-    this.complete = page.hits.length < PAGE || this.#fetched >= page.total;
+    this.#fetched += PAGE;
+    this.complete = this.#fetched >= page.total;
     for (const hit of page.hits) {
       hit.key = this.search.by === "object" ? hit.objects[0]?.id : hit.photo_id;
       // Photos that are indexed meanwhile push earlier hits into later pages.

@@ -6,7 +6,7 @@ import { h, isTyping, redraw, setChildren } from "./dom.js";
 import { Grid } from "./grid.js";
 import { button } from "./icons.js";
 import { indexingBanner, welcome } from "./indexing.js";
-import { message } from "./notices.js";
+import { message, waiting } from "./notices.js";
 import { overview } from "./overview.js";
 import { resultsOf, searchKey } from "./results.js";
 import { Selection } from "./selection.js";
@@ -14,15 +14,21 @@ import { status } from "./status.js";
 import { aspectOf, decorate, tile } from "./tile.js";
 import { teachingBar, tools } from "./toolbar.js";
 import { Viewer } from "./viewer.js";
-import { counted } from "./wording.js";
+import { counted, monthTaken } from "./wording.js";
 
 const CAPTION_LINE = 19;
+const PATIENCE_MILLISECONDS = 2500;
+const STILL_SEARCHING = "Still searching. The first word from outside the vocabulary takes a while.";
+
+const byStrength = (hit) => !hit.good && "Weaker matches";
+const byMonth = (hit) => (hit.taken ? monthTaken(hit.taken) : "No date");
 
 export class SearchPage {
   #heading = h("div.heading");
   #count = h("h1", { "aria-live": "polite" });
+  #order = h("p.order");
   #tools = h("div.tools");
-  #toolbar = h("div.toolbar", { hidden: true }, this.#count, this.#tools);
+  #toolbar = h("div.toolbar", { hidden: true }, this.#count, this.#order, this.#tools);
   #teachingBar = h("div.teaching-bar");
   #notice = h("div");
   #footer = h("div");
@@ -32,6 +38,7 @@ export class SearchPage {
   element = h(
     "div.page",
     {},
+    button(null, "Skip to the photos", { onclick: () => this.#grid.focus(0) }, ".primary.skip"),
     indexingBanner(),
     this.#selection.element,
     this.#heading,
@@ -84,7 +91,10 @@ export class SearchPage {
     this.#selection.reset(results);
     this.#setLoading(true);
     try {
-      const [shelves] = await Promise.all([isSearch(currentState()) ? null : overview(), results.summary ?? results.more()]);
+      const firstPage = results.summary ?? results.more();
+      const [shelves] = await Promise.all(
+        isSearch(currentState()) ? [null, waiting(firstPage, STILL_SEARCHING, PATIENCE_MILLISECONDS)] : [overview(), firstPage],
+      );
       if (results !== this.#results) return false;
       this.#draw(shelves, glide);
       // After a reload, the place to return to may lie several pages down.
@@ -130,11 +140,13 @@ export class SearchPage {
 
   #draw(shelves, glide) {
     const state = currentState();
-    const { groups, good, total, suggestion } = this.#results.summary;
+    const { groups, good, total, ignored, suggestion } = this.#results.summary;
     const correction = suggestion && h("p.suggestion", {}, "Did you mean ", h("a", { href: refined({ q: suggestion }) }, suggestion), "?");
-    redraw(this.#heading, shelves ?? [h("div.chips", {}, queryChips(state, groups)), correction, facetRows(groups)]);
+    const unused = ignored.length > 0 && h("span.hint", {}, `Ignored: ${ignored.join(", ")}`);
+    redraw(this.#heading, shelves ?? [h("div.chips", {}, queryChips(state, groups), unused), correction, facetRows(groups)]);
     const matches = good ? counted(good, "match", "matches") : "No good match";
-    this.#count.textContent = isSearch(state) ? matches : counted(total, "photo");
+    this.#count.textContent = isSearch(state) ? matches : counted(total, state.by === "object" ? "object" : "photo");
+    this.#order.textContent = state.sort && state.sort !== "relevance" ? `${state.sort} first` : "";
     setChildren(this.#footer);
     this.#toolbar.hidden = !total && !isSearch(state);
     setChildren(this.#notice, !good && this.#emptiness(total));
@@ -188,6 +200,7 @@ export class SearchPage {
     const look = {
       caption: lines && lines * CAPTION_LINE + 8,
       aspectOf: (hit) => aspectOf(hit, view),
+      headingOf: isSearch(currentState()) || !this.#results.hits[0]?.taken ? byStrength : byMonth,
       tile: (hit, index) => this.#tile(hit, index, { view, captioned: lines > 0 }),
     };
     this.#view = view;

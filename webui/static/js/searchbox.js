@@ -4,7 +4,7 @@ import { currentState, go, newSearch, refined } from "./address.js";
 import { get, send } from "./api.js";
 import { h, isTyping, setChildren } from "./dom.js";
 import { icon, iconButton } from "./icons.js";
-import { reporting, toast } from "./notices.js";
+import { reporting, waiting } from "./notices.js";
 import { swatchOf, typeName } from "./wording.js";
 
 const form = document.querySelector(".searchbox");
@@ -84,10 +84,8 @@ function onSubmit(event) {
 }
 
 const searchByPicture = reporting(async (file) => {
-  toast("Looking at your picture…");
-  const { id } = await send("POST", "/pictures", file);
+  const { id } = await waiting(send("POST", "/pictures", file), "Looking at your picture…");
   go(newSearch({ picture: id }));
-  toast("These photos look like your picture.");
 });
 
 function acceptPictures() {

@@ -29,7 +29,7 @@ function picture(hit, view) {
   const objects = outlined(hit);
   if (view === "cutouts" && objects.length) {
     const cutOut = ({ id }, index) =>
-      h("img.cut-out", { src: objectUrl(id, { cutout: true, size: 400 }), alt: index ? "" : describe(hit) });
+      h("img.cut-out", { src: objectUrl(id, { cutout: true, webp: true, size: 400 }), alt: index ? "" : describe(hit) });
     return objects.slice(0, CUT_OUTS).map(cutOut);
   }
   const photo = h("img", { src: thumbnailUrl(hit.photo_id), alt: describe(hit), draggable: "false" });

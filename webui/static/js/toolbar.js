@@ -1,10 +1,11 @@
 // What can be done with the results as a whole.
 
 import { currentState, go, hasExamples, isSearch, newSearch, refined, searchOf } from "./address.js";
-import { get, parameters, send } from "./api.js";
+import { parameters, send } from "./api.js";
 import { h } from "./dom.js";
+import { askForFilters } from "./filters.js";
 import { button, icon } from "./icons.js";
-import { ask, field, reporting, toast } from "./notices.js";
+import { ask, field, toast } from "./notices.js";
 import { counted, number } from "./wording.js";
 
 const VIEWS = [
@@ -22,42 +23,6 @@ function viewSwitch(state) {
   };
   return h("div.switch", { role: "group", "aria-label": "Show" }, VIEWS.map(choice));
 }
-
-function choices(label, name, options, chosen) {
-  const option = ([value, text]) => h("option", { value, selected: value === chosen }, text);
-  return h("label.field", {}, h("span", {}, label), h("select", { name }, options.map(option)));
-}
-
-/** Filters are words of the query, so they come back as chips. */
-const askForFilters = reporting(async () => {
-  const state = currentState();
-  const { folders } = await get("/folders");
-  const folderChoices = folders.map(({ path, photos, query }) => [query, `${path} (${number(photos)})`]);
-  const orders = [["", isSearch(state) ? "Best match" : "Default"], ["newest", "Newest first"], ["oldest", "Oldest first"]];
-  ask({
-    title: "Filter and sort",
-    confirm: "Apply",
-    body: [
-      choices("Folder", "folder", [["", "Any folder"], ...folderChoices]),
-      h(
-        "div.pair",
-        {},
-        field("Taken on or after", { type: "date", name: "after", max: "9999-12-31" }),
-        field("Taken before", { type: "date", name: "before", max: "9999-12-31" }),
-      ),
-      h(
-        "div.pair",
-        {},
-        choices("Order", "sort", orders, state.sort),
-        choices("One result for", "by", [["", "Each photo"], ["object", "Each object"]], state.by),
-      ),
-    ],
-    submit({ folder, after, before, sort, by }) {
-      const words = [state.q, folder, after && `after:${after}`, before && `before:${before}`];
-      go(refined({ q: words.filter(Boolean).join(" ") || null, sort: sort || null, by: by || null }));
-    },
-  });
-});
 
 function askToSaveSearch() {
   const state = currentState();

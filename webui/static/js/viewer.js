@@ -9,7 +9,7 @@ import { inspector } from "./inspector.js";
 import { message, reporting } from "./notices.js";
 import { forgetResults } from "./results.js";
 import { Stage } from "./stage.js";
-import { fileName } from "./wording.js";
+import { fileName, number } from "./wording.js";
 
 const ZOOM_STEP = 1.6;
 const PAN_STEP = 80;
@@ -17,6 +17,7 @@ const PAN_STEP = 80;
 export class Viewer {
   #stage = new Stage({ onChoose: (object) => this.#choose(object), onSwipe: (step) => this.#step(step) });
   #title = h("p.title");
+  #place = h("p.place");
   #download = iconButton("download", "Download the original", { href: "#", download: true });
   #previous = iconButton("previous", "Previous photo", { onclick: () => this.#step(-1) }, ".step.previous");
   #next = iconButton("next", "Next photo", { onclick: () => this.#step(1) }, ".step.next");
@@ -32,6 +33,7 @@ export class Viewer {
         {},
         iconButton("back", "Back to the results", { onclick: (event) => this.#close(event) }),
         this.#title,
+        this.#place,
         iconButton("minus", "Zoom out", { onclick: () => this.#stage.zoom.by(1 / ZOOM_STEP) }),
         iconButton("plus", "Zoom in", { onclick: () => this.#stage.zoom.by(ZOOM_STEP) }),
         this.#download,
@@ -67,6 +69,7 @@ export class Viewer {
       this.#index = exact >= 0 ? exact : results.hits.findIndex(isShown);
     }
     this.#results = results;
+    this.#place.textContent = this.#hit?.good ? `${number(this.#index + 1)} of ${number(results.summary.good)}` : "";
     this.#previous.hidden = this.#index <= 0;
     this.#next.hidden = this.#index < 0 || (results.complete && this.#index === results.hits.length - 1);
     if (!this.#dialog.open) {

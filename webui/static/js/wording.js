@@ -2,6 +2,8 @@
 
 import { h } from "./dom.js";
 
+const MONTH = new Intl.DateTimeFormat(undefined, { month: "long", year: "numeric" });
+
 export const number = (value) => value.toLocaleString("en");
 
 export const counted = (value, one, many = `${one}s`) => `${number(value)} ${value === 1 ? one : many}`;
@@ -13,6 +15,8 @@ export const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1
 export const fileName = (path) => path.split(/[\\/]/).findLast(Boolean) ?? path;
 
 export const dateTaken = (text) => new Date(text).toLocaleString(undefined, { dateStyle: "long", timeStyle: "short" });
+
+export const monthTaken = (text) => MONTH.format(new Date(text));
 
 export function timeLeft(seconds) {
   const minutes = Math.round(seconds / 60);

@@ -1,4 +1,4 @@
-"""Where the scorer looked. This runs the model, which is loaded when it is first asked for."""
+"""The library's model inside the server, loaded when first needed. No query of words needs it."""
 
 import threading
 from typing import TYPE_CHECKING
@@ -7,6 +7,7 @@ from ..indexer.convert import checkpoint_of, to_found
 from ..indexer.originals import read_original
 from ..model.objects import DETAIL_SIDE, AttentionMaps
 from ..model.photos import read_photo
+from ..search.teaching import Example, examples_of_pictures
 from ..store.library import Library
 from ..store.records import Generation, StoredObject
 
@@ -14,17 +15,23 @@ if TYPE_CHECKING:
     from ..model.analyser import Analyser
 
 
-class Attention:
+class ResidentModel:
+    """Looks at one picture at a time."""
+
     def __init__(self, library: Library, device: str | None) -> None:
         self._library = library
         self._device = device
         self._loaded: tuple[Generation | None, Analyser] | None = None
         self._lock = threading.Lock()
 
-    def maps(self, stored: StoredObject) -> AttentionMaps:
+    def attention(self, stored: StoredObject) -> AttentionMaps:
         with self._lock:
             photo = read_photo(read_original(self._library, stored.photo_id), short_side=DETAIL_SIDE)
             return self._analyser().attention(photo, to_found(stored))
+
+    def example(self, picture: bytes) -> Example:
+        with self._lock:
+            return examples_of_pictures(self._library, [picture], analyser=self._analyser)[0]
 
     def _analyser(self) -> "Analyser":
         from ..model.analyser import Analyser
