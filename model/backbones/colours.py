@@ -27,7 +27,7 @@ def oklab(pixels: Tensor) -> Tensor:
     return cones @ pixels.new_tensor(_TO_LAB).T * pixels.new_tensor([1, 2, 2])
 
 
-def _palette() -> Tensor:
+def palette() -> Tensor:
     grays = [(0.1 + 0.088 * step, 0.0, 0.0) for step in range(11)]
     rings = [(0.07, 6, (0.25, 0.42, 0.58, 0.74, 0.9)), (0.16, 10, (0.35, 0.58, 0.8))]
     rings += [(0.3, 12, (0.5, 0.75)), (0.42, 1, (0.6,))]
@@ -46,7 +46,7 @@ class ColourHistograms(nn.Module):
     def __init__(self, grid: int) -> None:
         super().__init__()
         self.grid = grid
-        self.register_buffer("palette", _palette(), persistent=False)
+        self.register_buffer("palette", palette(), persistent=False)
 
     def forward(self, pixels: Tensor) -> Tensor:
         """[V, 3, S, S] to [V, grid * grid, colours]; each patch sums to one."""

@@ -39,7 +39,7 @@ class Finder:
 
     def quick(self, photos: Sequence[Photo]) -> list[list[Sighting]]:
         """One backbone run a photo."""
-        scenes = self.scenes(photos, [[] for _ in photos])
+        scenes = self._with_close_ups(photos, [[] for _ in photos])
         return [[scene.whole, *scene.regions(scene.frame, REGIONS_IN_A_PHOTO)] for scene in scenes]
 
     def detailed(self, photos: Sequence[Photo]) -> list[list[Sighting]]:
@@ -47,7 +47,7 @@ class Finder:
         detections = self.detector(photos)
         close_ups = [self._close_ups(*pair) for pair in zip(photos, detections, strict=True)]
         results = []
-        for scene, detected in zip(self.scenes(photos, close_ups), detections, strict=True):
+        for scene, detected in zip(self._with_close_ups(photos, close_ups), detections, strict=True):
             labelled = [(Region(each.label, each.box), each.score) for each in detected]
             individuals = scene.individuals(labelled, Origin.DETECTOR)
             found = scene.regions(scene.frame, REGIONS_IN_A_PHOTO)
@@ -64,7 +64,9 @@ class Finder:
         ]
         return [
             [scene.whole, *scene.individuals([(region, 1.0) for region in each], Origin.GIVEN, views)]
-            for scene, each, views in zip(self.scenes(photos, close_ups), given, close_ups, strict=True)
+            for scene, each, views in zip(
+                self._with_close_ups(photos, close_ups), given, close_ups, strict=True
+            )
         ]
 
     def again(self, photos: Sequence[Photo], found: Sequence[Sequence[FoundObject]]) -> list[list[Sighting]]:
@@ -77,15 +79,22 @@ class Finder:
             for objects, seen in zip(found, views, strict=True)
         ]
 
-    def scenes(self, photos: Sequence[Photo], close_ups: Sequence[Sequence[Box]]) -> list[Scene]:
-        boxes = [[frame_of(photo), *each] for photo, each in zip(photos, close_ups, strict=True)]
+    def scenes(self, photos: Sequence[Photo], boxes: Sequence[Sequence[Box]]) -> list[Scene]:
+        """A backbone run for each box of each photo."""
         views = look(self.backbone, photos, boxes, self.device)
         tokens = torch.stack([view.tokens for each in views for view in each.values()])
         patch_nouns = map(self.nouns.of_patches, self.backbone.patches(tokens))
+        firsts = torch.stack([next(iter(each.values())).tokens for each in views])
+        each_alone = torch.arange(len(firsts), device=self.device)
+        vectors = self.backbone.pool(firsts, each_alone, firsts.new_ones(firsts.shape[:2]))
+        parts = self.backbone, self.nouns, self.outliner
         return [
-            Scene(self.backbone, self.nouns, self.outliner, photo, each, {b: next(patch_nouns) for b in each})
-            for photo, each in zip(photos, views, strict=True)
+            Scene(*parts, photo, each, {box: next(patch_nouns) for box in each}, vector)
+            for photo, each, vector in zip(photos, views, vectors, strict=True)
         ]
+
+    def _with_close_ups(self, photos: Sequence[Photo], close_ups: Sequence[Sequence[Box]]) -> list[Scene]:
+        return self.scenes(photos, [[frame_of(p), *each] for p, each in zip(photos, close_ups, strict=True)])
 
     def _close_ups(self, photo: Photo, detections: Sequence[Detection]) -> list[Box]:
         chosen: list[Box] = []

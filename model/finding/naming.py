@@ -23,11 +23,8 @@ class Namer(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.linear, self.hidden, self.correction = (
-            nn.Linear(CLUES, 1),
-            nn.Linear(CLUES, 16),
-            nn.Linear(16, 1),
-        )
+        self.linear = nn.Linear(CLUES, 1)
+        self.hidden, self.correction = nn.Linear(CLUES, 16), nn.Linear(16, 1)
         # Untrained, it is the geometric mean of the patches' probability and the region's.
         self.linear.weight.data = torch.tensor([[0.5, 0.5] + [0.0] * (CLUES - 2)])
         for parameter in (self.linear.bias, *self.correction.parameters()):

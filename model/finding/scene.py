@@ -2,10 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 
 import torch
 from torch import Tensor
+from torch.nn import functional
 
+from ..backbones.colours import SAMPLES
 from ..backbones.siglip import SiglipBackbone
 from ..geometry import Box
 from ..masks import Mask
@@ -26,14 +29,25 @@ class Scene:
         photo: Photo,
         views: dict[Box, View],
         patch_nouns: dict[Box, Tensor],
+        vector: Tensor,
     ) -> None:
+        """`vector` is SigLIP's embedding of the first view, which is the whole photo."""
+        self.vector = vector
         self.backbone, self.nouns, self.outliner = backbone, nouns, outliner
         self.photo, self.frame, self.views, self.patch_nouns = photo, frame_of(photo), views, patch_nouns
-        found = FoundObject(WHOLE_PHOTO, Origin.PHOTO, self.frame, None, self.frame, {})
-        (whole,) = sight(self.backbone, [(found, views[self.frame])])
-        self.photo_nouns = self.nouns.of_photo(whole.vector)
-        (likeliest,) = nouns.likeliest(self.photo_nouns[None], PHOTO_NOUNS_KEPT)
-        self.whole = replace(whole, found=replace(found, nouns=likeliest))
+
+    @cached_property
+    def photo_nouns(self) -> Tensor:
+        return self.nouns.of_photo(self.vector)
+
+    @property
+    def whole(self) -> Sighting:
+        view, (nouns,) = (
+            self.views[self.frame],
+            self.nouns.likeliest(self.photo_nouns[None], PHOTO_NOUNS_KEPT),
+        )
+        found = FoundObject(WHOLE_PHOTO, Origin.PHOTO, self.frame, None, self.frame, nouns)
+        return Sighting(found, view, view.tokens.new_ones(len(view.tokens)), self.vector)
 
     def regions(self, box: Box, most: int) -> list[Sighting]:
         """What the patches of one view show. Stuff is left to the whole photo, which has all of it."""
@@ -44,7 +58,7 @@ class Scene:
             return []
         bitmaps = regions.sharpen(maps, self.backbone.colours.shares(view.pixels[None])[0], view.low)
         shapes = [regions.shape_of(bitmap, box) for bitmap in bitmaps.cpu().numpy()]
-        priors = view.priors(shapes)
+        priors = functional.avg_pool2d(bitmaps.float(), SAMPLES).flatten(1)
         vectors = view.pool(self.backbone, priors)
         names = self.nouns.likeliest(self.nouns.of_regions(patches, priors, vectors, self.photo_nouns))
         return [

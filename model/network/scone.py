@@ -64,6 +64,11 @@ class Outputs(NamedTuple):
     """A [N, M, P]"""
 
 
+def legible(histogram: Tensor) -> Tensor:
+    """SigLIP's low-level features are histograms, which a linear layer reads best as square roots."""
+    return UNIT_GAIN * ((histogram.float() + 1e-3).sqrt() - 1e-3**0.5)
+
+
 class Scone(nn.Module):
     def __init__(self, settings: NetworkSettings, widths: Widths, attributes: int) -> None:
         super().__init__()
@@ -110,8 +115,7 @@ class Scone(nn.Module):
             logits = self.classifier(torch.cat([low, pool(region, composed), attended], dim=1))
             return Outputs(logits, self.embedder(pool(even, composed)), region, energies, attention)
 
-        # SigLIP's low-level features are histograms, which a linear layer reads best as square roots.
-        low = UNIT_GAIN * ((low.float() + 1e-3).sqrt() - 1e-3**0.5)
+        low = legible(low)
         vector, name = UNIT_GAIN * inputs.vector, UNIT_GAIN * inputs.name
         middle = inputs.middle if self.settings.low_level else low
         features = [low, pool(region, composed), attended, vector, middle, name]
