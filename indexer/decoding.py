@@ -3,7 +3,7 @@
 import hashlib
 import io
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
@@ -34,7 +34,6 @@ class Facts:
 def first_look(data: bytes | Path, sidecars: Sequence[bytes]) -> tuple[Photo, Facts]:
     """Decodes once for both the quick pass and the thumbnail."""
     photo = read_photo(data, short_side=QUICK_SIDE if _is_heif(data) else THUMBNAIL_SIDE)
-    photo = replace(photo, image=_shrunk(photo.image, THUMBNAIL_SIDE / min(photo.image.size)))
     tags = dict.fromkeys([*photo.tags, *(tag for sidecar in sidecars for tag in read_keywords(sidecar))])
     pixels = hashlib.sha256(f"{photo.width}x{photo.height}".encode() + photo.image.tobytes())
     return photo, Facts(
