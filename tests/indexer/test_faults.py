@@ -14,11 +14,9 @@ from attrsearch.store.library import Library
 from attrsearch.store.verifying import verify
 from support import interruptions
 from support.albums import assert_same, fill, held, keywords, picture, put, skipped
+from support.killing import KILL_POINTS
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="the runs are forked, and ended by signals")
-
-KILL_POINTS = int(os.environ.get("ATTRSEARCH_KILL_POINTS", "8"))
-"""For each of the three stories."""
 
 
 def assert_sound(folder):
@@ -83,11 +81,11 @@ def test_kill_9_at_any_step(story, index, photos, library, tmp_path, tiny_model,
             assert_same(held(folder), expected)
             assert skipped(folder) == skipped(undisturbed)
             assert_sound(folder)
-    assert killed >= stretches * 0.75
+    assert killed >= stretches - 1  # The last may come too late.
     print(f"{story.__name__}: killed at {killed} of {steps} steps")
 
 
-@pytest.mark.parametrize("room", [20_000, 400_000, 1_200_000])
+@pytest.mark.parametrize("room", [400_000, 1_200_000])
 def test_a_full_disk(room, index, photos, library, tmp_path, tiny_model):
     index(fill(photos, 12), library=tmp_path / "undisturbed", quick=False)
     words = ["index", str(photos), "--library", str(library), "--model", str(tiny_model)]

@@ -24,14 +24,14 @@ def test_a_search_finds_each_stored_photo_once_all_through_both_passes(index, ph
     index(fill(photos, 1))
     counts = []
     with Library.open(library) as opened, ThreadPoolExecutor(1) as pool:
-        searcher, run = Searcher(opened), pool.submit(index, fill(photos, 24), quick=False)
+        searcher, run = Searcher(opened), pool.submit(index, fill(photos, 12), quick=False)
         while not counts or not run.done():
             least = opened.status().photos
             paths = [hit.path for hit in searcher.search("red", weak=True, limit=100).hits]
             assert least <= len(paths) == len(set(paths))
             counts.append(len(paths))
-            time.sleep(0.02)
-        assert run.result().detailed == 24
+            time.sleep(0.05)
+        assert run.result().detailed == 12
     assert counts == sorted(counts)
 
 

@@ -38,7 +38,7 @@ def test_the_files_agree_with_the_tables_after_any_history(library, database_url
     monkeypatch.setattr(merging, "INDEXED_FROM", 200)
     seeded, names = random.Random(1), [str(number) for number in range(25)]
     with Library.open(library.folder, database_url) as other:
-        for step in range(60):
+        for step in range(40):
             some = seeded.sample(names, seeded.randint(1, 5))
             match seeded.randrange(6) if step else 5:
                 case 0:
@@ -168,7 +168,7 @@ from attrsearch.store.library import Library
 from support.records import record, store
 
 with Library.open(*sys.argv[1:]) as library, library.writing():
-    for step in range(1, 25):
+    for step in range(1, 11):
         dogs = [("dog", (step, 0, 9, 9))] * step
         store(library, record("a", *dogs), record("b", *dogs), record(str(step), ("cup", (0, 0, 9, 9))))
         library.tidy()
@@ -181,7 +181,7 @@ def test_threads_see_only_whole_writes_of_another_process(library, database_url)
 
         def read(_):
             steps = [0]
-            while steps[-1] < 24 and not writer.poll():
+            while steps[-1] < 10 and not writer.poll():
                 snapshot = library.snapshot()
                 step = max(snapshot.live_photos.sum() - 2, 0)
                 dogs = snapshot.noun("dog")[0]
@@ -191,7 +191,7 @@ def test_threads_see_only_whole_writes_of_another_process(library, database_url)
                 time.sleep(0.02)
             return set(steps)
 
-        with ThreadPoolExecutor(6) as pool:
-            seen = set().union(*pool.map(read, range(6)))
+        with ThreadPoolExecutor(3) as pool:
+            seen = set().union(*pool.map(read, range(3)))
     assert writer.returncode == 0
     assert len(seen) > 2

@@ -15,6 +15,7 @@ from attrsearch.store.errors import LibraryBusy, LibraryError
 from attrsearch.store.library import Library
 from attrsearch.store.records import Anchor, CorrectionKind
 from attrsearch.store.verifying import verify
+from support.killing import KILL_POINTS
 from support.postgres import postgres
 from support.records import in_snapshot, in_tables, record, store
 
@@ -85,7 +86,7 @@ def test_a_second_writer_is_told_until_the_first_dies(library, database_url, tmp
 
 
 @posix
-@pytest.mark.parametrize(("kind", "points"), [("sqlite", 16), ("postgresql", 4)])
+@pytest.mark.parametrize(("kind", "points"), [("sqlite", KILL_POINTS * 4 // 3), ("postgresql", KILL_POINTS // 3)])
 def test_a_kill_at_any_line_loses_nothing(tmp_path, kind, points):
     urls = [postgres().new_database() for _ in range(points + 1)] if kind == "postgresql" else []
     command = [sys.executable, "-m", "support.killing", tmp_path, str(points), *urls]

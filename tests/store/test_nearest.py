@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import faiss
 import numpy as np
 import pytest
@@ -66,6 +69,21 @@ def test_a_filter_that_shuts_out_everything_near_still_gives_the_best_of_the_res
     similarities = snapshot.vectors.similarities(query)
     among = snapshot.live & (similarities < np.median(similarities))
     assert np.allclose(snapshot.vectors.nearest(query, 10, among)[1], np.sort(similarities[among])[::-1][:10])
+
+
+def test_on_macos_faiss_comes_after_the_openmp_of_torch_and_keeps_to_one_thread(tmp_path):
+    (tmp_path / "torch/lib").mkdir(parents=True)
+    (tmp_path / "torch/__init__.py").touch(), (tmp_path / "torch/lib/libomp.dylib").touch()
+    (tmp_path / "faiss.py").write_text(
+        "import os; print(os.environ['KMP_DUPLICATE_LIB_OK']); omp_set_num_threads = print"
+    )
+    script = (
+        "import ctypes, os, sys; from attrsearch.store.derived.shortlist import load_faiss\n"
+        "sys.platform, ctypes.CDLL = 'darwin', lambda path: print(os.path.basename(path))\n"
+        "load_faiss()"
+    )
+    output = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True)
+    assert output.split() == ["libomp.dylib", "TRUE", "1"]
 
 
 @pytest.mark.cuda

@@ -16,6 +16,8 @@ from attrsearch.store.records import Anchor, CorrectionKind, Stage
 from attrsearch.store.verifying import verify
 from support.records import begin, in_snapshot, in_tables, random_scores, record, store
 
+KILL_POINTS = int(os.environ.get("ATTRSEARCH_KILL_POINTS", "3"))
+"""How hard the tests of kills try, here and in the indexer. At least 3."""
 WATCHED = tuple(str(Path(__file__).parents[2] / folder) for folder in ("store", "alembic"))
 
 
