@@ -5,9 +5,11 @@ from collections.abc import Mapping
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from ..checkpoint import WordVectors
 from ..vocabulary import Kind, Vocabulary, normalise
+from .views import View
 
 NOUNS_KEPT = 8
 PHOTO_NOUNS_KEPT = 32
@@ -15,7 +17,7 @@ LEAST_PROBABILITY = 1e-3
 PATCH_TEMPERATURE = 2.0
 """At SigLIP's own scale each patch is sure of one noun, and a near second is lost."""
 WORN_BONUS = 0.5
-CLUES = 8
+CLUES = 11
 
 
 class Namer(nn.Module):
@@ -60,18 +62,25 @@ class Nouns:
     def of_photo(self, vector: Tensor) -> Tensor:
         return _softmax(vector @ self._text.T, self._not_a_photo)
 
-    def clues(self, patches: Tensor, priors: Tensor, vectors: Tensor, photo: Tensor) -> Tensor:
+    def clues(self, view: View, patches: Tensor, priors: Tensor, vectors: Tensor, photo: Tensor) -> Tensor:
         """[N, K, CLUES], from the nouns of the patches [P, K] and of the photo [K], for N regions."""
         size = priors.sum(1, keepdim=True).clamp(min=1e-6)
         overall, pooled = priors @ patches / size, self.of_patches(vectors)
         peak = (priors.square() @ patches.square()).sqrt().clamp(max=1)
-        amounts = [(each + 1e-5).log() for each in (overall, pooled, peak, photo, size, patches.sum(0))]
+        # SigLIP keeps notes on the photo in blank patches of background, which then look like its subject.
+        contrast = priors @ view.contrast[:, None] / size
+        background = functional.cosine_similarity(priors @ view.low, view.low.mean(0)[None])[:, None]
+        stuff = overall @ self._is_stuff.float()[:, None]
+        measures = overall, pooled, peak, photo, size, patches.sum(0), 10 * contrast, background, stuff
+        amounts = [(each + 1e-5).log() for each in measures]
         kinds = self._is_stuff.float(), self._is_worn.float()
         return torch.stack(torch.broadcast_tensors(*amounts, *kinds), dim=-1)
 
-    def of_regions(self, patches: Tensor, priors: Tensor, vectors: Tensor, photo: Tensor) -> Tensor:
+    def of_regions(
+        self, view: View, patches: Tensor, priors: Tensor, vectors: Tensor, photo: Tensor
+    ) -> Tensor:
         """[N, K]: the probability that each region is each noun."""
-        logits = self.namer(self.clues(patches, priors, vectors, photo))
+        logits = self.namer(self.clues(view, patches, priors, vectors, photo))
         return logits.sigmoid().masked_fill(self._not_an_object, 0)
 
     def family(self, noun: str) -> list[int]:

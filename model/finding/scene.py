@@ -60,7 +60,7 @@ class Scene:
         shapes = [regions.shape_of(bitmap, box) for bitmap in bitmaps.cpu().numpy()]
         priors = functional.avg_pool2d(bitmaps.float(), SAMPLES).flatten(1)
         vectors = view.pool(self.backbone, priors)
-        names = self.nouns.likeliest(self.nouns.of_regions(patches, priors, vectors, self.photo_nouns))
+        names = self.nouns.likeliest(self.nouns.of_regions(view, patches, priors, vectors, self.photo_nouns))
         return [
             Sighting(FoundObject(next(iter(nouns)), Origin.PATCHES, *shape, box, nouns), view, prior, vector)
             for nouns, shape, prior, vector in zip(names, shapes, priors, vectors, strict=True)
@@ -106,7 +106,7 @@ class Scene:
     def _named(self, sighting: Sighting, sureness: float) -> Sighting:
         patches, found = self.patch_nouns[sighting.view.box], sighting.found
         (seen,) = self.nouns.of_regions(
-            patches, sighting.prior[None], sighting.vector[None], self.photo_nouns
+            sighting.view, patches, sighting.prior[None], sighting.vector[None], self.photo_nouns
         )
         nouns = self.nouns.given_label(seen, found.name, sureness)
         noun = self.nouns.vocabulary.noun(found.name)

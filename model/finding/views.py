@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 from ..backbones import Backbone, crops
 from ..geometry import Box
@@ -29,6 +31,13 @@ class View:
     @property
     def grid(self) -> int:
         return round(len(self.tokens) ** 0.5)
+
+    @cached_property
+    def contrast(self) -> Tensor:
+        """[P]: the standard deviation of each patch's brightness."""
+        gray = self.pixels.mean(0, keepdim=True)
+        mean, mean_square = functional.adaptive_avg_pool2d(torch.cat([gray, gray.square()]), self.grid)
+        return (mean_square - mean.square()).clamp(min=1e-6).sqrt().flatten()
 
     def priors(self, shapes: Sequence[tuple[Box, Mask | None]]) -> Tensor:
         """[N, P]: how much of each patch each shape covers."""

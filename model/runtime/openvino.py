@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import shutil
 import sys
 import tempfile
 import warnings
@@ -16,7 +17,7 @@ from torch import Tensor, nn
 # Importing OpenVINO reports to its makers, unless this package cannot be imported.
 sys.modules["openvino_telemetry"] = None  # pyright: ignore[reportArgumentType]
 
-import openvino
+import openvino  # noqa: E402
 
 CONVERSION = 1
 """Raise this when a wrapped module's code changes, so that older conversions are not used."""
@@ -33,10 +34,18 @@ class Compiled:
     def __call__(self, batch: Tensor) -> list[Tensor]:
         shape = batch.shape[1:]
         if shape not in self._by_shape:
-            self._by_shape[shape] = openvino.Core().compile_model(self._file(batch), "CPU", self._options)
+            self._by_shape[shape] = self._compile(batch)
         request = self._by_shape[shape].create_infer_request()
         outputs = request.infer(batch.contiguous().numpy(), share_inputs=True)
         return [torch.from_numpy(output) for output in outputs.to_tuple()]
+
+    def _compile(self, example: Tensor) -> Any:
+        file = self._file(example)
+        try:
+            return openvino.Core().compile_model(file, "CPU", self._options)
+        except RuntimeError:  # A cleaner has been through the cache.
+            shutil.rmtree(file.parent)
+            return openvino.Core().compile_model(self._file(example), "CPU", self._options)
 
     def _file(self, example: Tensor) -> Path:
         cache = Path(os.environ.get("ATTRSEARCH_CACHE") or user_cache_path("attrsearch")) / "openvino"
