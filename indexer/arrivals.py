@@ -2,8 +2,10 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
+from ..store.errors import NotFound
 from ..store.library import Library
 from ..store.records import File, PhotoRecord, Root, Stage
 from .convert import Packed
@@ -78,8 +80,9 @@ def _write(run: Run, batch: Batch[Arrival], tally: Counter[str]) -> None:
     for old_hash, outcome in retagged:
         if old_hash and outcome.facts:
             file = replace(outcome.subject.file, photo_hash=outcome.hash)
-            photos.follow(old_hash, file, outcome.facts.taken, outcome.facts.tags)
-            tally["recognised"] += 1
+            with suppress(NotFound):  # The photo has just followed another file. The next run adds this one.
+                photos.follow(old_hash, file, outcome.facts.taken, outcome.facts.tags)
+                tally["recognised"] += 1
 
 
 def _record(outcome: Analysed[Arrival, Packed]) -> PhotoRecord:

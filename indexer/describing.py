@@ -17,6 +17,8 @@ from .targets import Paths, expand, is_file, require_folder
 from .tasks import Analysed, Failed, Pass, Task
 from .walking import walk
 
+UNKNOWN_NAMED = 10
+
 
 @dataclass(frozen=True)
 class DescribedObject:
@@ -76,6 +78,9 @@ def describe(
         kind, given = Pass.GIVEN, read_regions(Path(regions), addresses, reporter)
         tasks = [Task(address, (address,), regions=tuple(each)) for address, each in given.regions.items()]
         columns |= {word: at for word in given.words if (at := vocabulary.attribute_index(word)) is not None}
+        if unknown := [word for word in given.words if word not in columns]:
+            named = ", ".join(unknown[:UNKNOWN_NAMED]) + ", ..." * (len(unknown) > UNKNOWN_NAMED)
+            reporter.warn(f"The model has no score for: {named}. `attrsearch train` can teach it.")
     else:
         kind = Pass.QUICK if quick else Pass.DETAIL
         tasks = [Task(address, (address,)) for address in _photos(addresses)]

@@ -40,6 +40,7 @@ def test_json_has_every_attribute_and_masks_in_the_upright_photo(describe, photo
 
 def test_regions_give_one_line_each_with_the_files_own_spellings(describe, photos, tmp_path):
     row = {"object_name": "teapot", "instance_bbox": [10, 10, 40, 30], "positive_attributes": ["Grey"]}
+    row["negative_attributes"] = ["cloth", "haunted"]
     outline = [[[10, 10], [50, 10], [10, 40]]]
     rows = [
         row | {"image_id": "0", "instance_id": "a", "instance_polygon": outline},
@@ -52,6 +53,8 @@ def test_regions_give_one_line_each_with_the_files_own_spellings(describe, photo
     assert (first["instance_id"], second["instance_id"], first["box"]) == ("a", "c", [10, 10, 40, 30])
     assert coco.area(first["mask"]) == pytest.approx(600, rel=0.1)
     assert first["attributes"]["Grey"] == first["attributes"]["gray"]
+    assert first["attributes"]["cloth"] == first["attributes"]["fabric"]
+    assert "no score for: haunted." in result.stderr
     assert 'no photo "absent"' in result.stderr
 
 
