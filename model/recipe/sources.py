@@ -1,0 +1,64 @@
+"""The training photos, with the boxes, masks, attributes and captions that come with them."""
+
+import json
+import random
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..labels import LabelledObject, read_labels
+from ..objects import Region
+from ..training.examples import hold_out
+from ..training.settings import TrainingSettings
+
+SMALLEST_CLOSE_UP = 32 * 32
+"""In pixels. Smaller objects do not earn a backbone run."""
+HELD_OUT = 5
+"""One photo in this many is kept for choosing settings and for calibration."""
+
+
+@dataclass(frozen=True)
+class Source:
+    path: Path
+    objects: tuple[LabelledObject, ...]
+    """Every object of the dataset's classes."""
+    close_ups: tuple[Region, ...]
+    """The objects that get a backbone run of their own."""
+    is_scene: bool = False
+    """Whether the whole photo gets a run too."""
+    captions: tuple[str, ...] = ()
+
+    @property
+    def is_held_out(self) -> bool:
+        return random.Random(self.path.name).randrange(HELD_OUT) == 0
+
+
+def coco(folder: Path) -> list[Source]:
+    captions = defaultdict(list)
+    written = json.loads((folder / "captions.json").read_bytes())
+    names = {photo["id"]: photo["file_name"] for photo in written["images"]}
+    for each in written["annotations"]:
+        captions[names[each["image_id"]]].append(each["caption"])
+    sources = []
+    for photo in sorted(read_labels([folder / "instances.json"], [folder / "images"]), key=lambda p: p.path):
+        close_ups = _worth_a_run([each.region for each in photo.objects], random.Random(photo.path.name))
+        sources.append(Source(photo.path, photo.objects, close_ups, True, tuple(captions[photo.path.name])))
+    return sources
+
+
+def apascal(folder: Path) -> list[Source]:
+    """Less the photos on which `attrsearch train` validates, so that its figures stay honest."""
+    photos, _ = hold_out(
+        read_labels([folder / "train.json"], [folder / "images"]), TrainingSettings().holdout
+    )
+    return [Source(each.path, each.objects, tuple(o.region for o in each.objects)) for each in photos]
+
+
+def _worth_a_run(regions: Sequence[Region], chance: random.Random) -> tuple[Region, ...]:
+    """A few of those with a mask, which teach the outliner too."""
+    large = [r for r in regions if r.mask and r.mask.bits.mean() * r.box.area >= SMALLEST_CLOSE_UP]
+    chance.shuffle(large)
+    people = [each for each in large if each.name == "person"]
+    things = [each for each in large if each.name != "person"]
+    return (*people[: chance.random() < 0.6], *things[:2])
