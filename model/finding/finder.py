@@ -53,7 +53,9 @@ class Finder:
             found = scene.regions(scene.frame, REGIONS_IN_A_PHOTO)
             for close_up in list(scene.views)[1:]:
                 found += scene.regions(close_up, REGIONS_IN_A_CROP)
-            results.append([scene.whole, *merged(individuals, found, MOST_OBJECTS - 1)])
+            results.append(
+                [scene.whole, *merged(individuals, found, MOST_OBJECTS - 1, self.nouns.vocabulary)]
+            )
         return results
 
     def given(self, photos: Sequence[Photo], given: Sequence[Sequence[Region]]) -> list[list[Sighting]]:

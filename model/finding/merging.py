@@ -5,23 +5,29 @@ from dataclasses import replace
 
 from ..masks import FULL
 from ..objects import FoundObject, Origin
+from ..vocabulary import Vocabulary
 from .naming import NOUNS_KEPT
 from .views import Sighting
 
 SAME_SHAPE_IOU = 0.6
 SAME_NAME_IOU = 0.3
 """Two outlines of one name need overlap less to be one object."""
+PIECE_OF = 0.35
+"""A region with this share of itself on an individual of its kind is a piece of that individual."""
 _GRID = 24
 
 
-def merged(individuals: Sequence[Sighting], regions: Sequence[Sighting], most: int) -> list[Sighting]:
+def merged(
+    individuals: Sequence[Sighting], regions: Sequence[Sighting], most: int, vocabulary: Vocabulary
+) -> list[Sighting]:
     """Every individual, then the surest regions that are not one of them or of each other.
 
     Of two regions that are the same, the one in the closer view is kept.
     """
     kept = list(individuals)
     for region in sorted(regions, key=lambda each: each.view.box.area):
-        twin = next((index for index, each in enumerate(kept) if _are_one(each.found, region.found)), None)
+        twins = (index for index, each in enumerate(kept) if _are_one(each.found, region.found, vocabulary))
+        twin = next(twins, None)
         if twin is None:
             kept.append(region)
         elif kept[twin].found.origin is Origin.PATCHES:
@@ -30,26 +36,29 @@ def merged(individuals: Sequence[Sighting], regions: Sequence[Sighting], most: i
     return [*individuals, *others][:most]
 
 
-def mask_iou(first: FoundObject, second: FoundObject) -> float:
-    shared_box = first.box.intersection(second.box)
-    if not shared_box.area:
+def _are_one(kept: FoundObject, region: FoundObject, vocabulary: Vocabulary) -> bool:
+    if kept.origin is Origin.PATCHES:
+        needed = SAME_NAME_IOU if kept.name == region.name else SAME_SHAPE_IOU
+        if kept.box.iou(region.box) <= needed / 2:
+            return False
+        shared = _shared_area(kept, region)
+        return shared > needed * (_area(kept) + _area(region) - shared)
+    # The names must agree, for a coat may fill the outline of the person who wears it.
+    agrees = kept.nouns.get(region.name, 0) >= region.nouns[region.name] / 2
+    is_its_kind = agrees or kept.name in vocabulary.broader(region.name)
+    return is_its_kind and _shared_area(kept, region) > PIECE_OF * _area(region)
+
+
+def _area(found: FoundObject) -> float:
+    return float((found.mask or FULL).bits.mean()) * found.box.area
+
+
+def _shared_area(first: FoundObject, second: FoundObject) -> float:
+    box = first.box.intersection(second.box)
+    if not box.area:
         return 0.0
-    ours, theirs = (
-        (each.mask or FULL).coverage(each.box, shared_box, _GRID, _GRID) for each in (first, second)
-    )
-    shared = float((ours * theirs).mean()) * shared_box.area
-    areas = sum(float((each.mask or FULL).bits.mean()) * each.box.area for each in (first, second))
-    return shared / (areas - shared)
-
-
-def _are_one(first: FoundObject, second: FoundObject) -> bool:
-    if first.origin is Origin.PATCHES:
-        needed = SAME_NAME_IOU if first.name == second.name else SAME_SHAPE_IOU
-    elif first.nouns.get(second.name, 0) >= second.nouns[second.name] / 2:
-        needed = SAME_NAME_IOU
-    else:
-        return False  # A coat may fill the outline of the person who wears it.
-    return first.box.iou(second.box) > needed / 2 and mask_iou(first, second) > needed
+    ours, theirs = ((each.mask or FULL).coverage(each.box, box, _GRID, _GRID) for each in (first, second))
+    return float((ours * theirs).mean()) * box.area
 
 
 def _with_nouns_of(found: FoundObject, other: FoundObject) -> FoundObject:

@@ -15,6 +15,7 @@ from attrsearch.model.geometry import Box
 from attrsearch.model.masks import FULL, Mask
 from attrsearch.model.objects import FoundObject, Origin, Region
 from attrsearch.model.photos import Photo
+from attrsearch.model.vocabulary import Vocabulary
 
 
 @pytest.fixture(scope="module")
@@ -68,9 +69,12 @@ def seen(name, origin, box, view_side=100, **nouns):
 def test_merging_keeps_one_of_each_object_and_the_coat_beside_its_wearer():
     person = seen("person", Origin.DETECTOR, Box(0, 0, 20, 50))
     again, coat = (seen(name, Origin.PATCHES, Box(0, 5, 20, 45)) for name in ("person", "coat"))
+    forearm = seen("man", Origin.PATCHES, Box(15, 20, 6, 6))
     far = seen("hat", Origin.PATCHES, Box(50, 0, 10, 10), hat=0.9)
     near = seen("cap", Origin.PATCHES, Box(50, 1, 10, 10), view_side=70, cap=0.5)
-    kept = [each.found for each in merged([person], [again, coat, far, near], 10)]
+    kept = [
+        each.found for each in merged([person], [again, forearm, coat, far, near], 10, Vocabulary.default())
+    ]
     assert [each.origin for each in kept] == [Origin.DETECTOR, Origin.PATCHES, Origin.PATCHES]
     (hat,) = (each for each in kept if "hat" in each.nouns)
     assert (hat.box, set(hat.nouns)) == (near.found.box, {"hat", "cap"})
