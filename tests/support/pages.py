@@ -1,15 +1,20 @@
 """Ways to read the browser page."""
 
-from axe_playwright_python.sync_playwright import Axe
+from axe_playwright_python.base import AXE_SCRIPT
 from playwright.sync_api import expect
+
+# Sifted in the page, since axe's whole report takes longer to hand over than to make.
+SERIOUS_FINDINGS = """async () => (await axe.run({resultTypes: ["violations"]})).violations
+    .filter(({impact}) => ["serious", "critical"].includes(impact))
+    .map(({id, nodes}) => [id, nodes.slice(0, 3).map((node) => node.html)])"""
 
 
 def audit(page):
     """Fails on any serious or critical finding of axe-core."""
     expect(page.locator("[aria-busy=true]")).to_have_count(0)
-    violations = Axe().run(page).response["violations"]
-    serious = [each for each in violations if each["impact"] in ("serious", "critical")]
-    assert [(each["id"], [node["html"] for node in each["nodes"][:3]]) for each in serious] == []
+    if not page.evaluate("'axe' in window"):
+        page.evaluate(AXE_SCRIPT)
+    assert page.evaluate(SERIOUS_FINDINGS) == []
 
 
 def search(page, query):

@@ -35,6 +35,8 @@ class PhotoObject(Model):
     box: list[float] = Field(min_length=4, max_length=4)
     """x, y, width and height, in pixels of the upright photo."""
     mask: Rle | None
+    score: float | None
+    """How well it fits the query or, in the list of a photo's objects, how sure its name is."""
     attributes: dict[str, float]
     """The queried attributes and the strongest others."""
     terms: dict[str, float]
@@ -62,7 +64,8 @@ def hit_fields(hit: results.Hit, masks: str) -> dict[str, Any]:
     unmasked = replace(hit, objects=tuple(replace(found, mask=None) for found in hit.objects))
     fields = (hit if masks == "photo" else unmasked).to_json()
     for found, printed in zip(hit.objects, fields["objects"], strict=True):
-        printed.update(id=found.id, group=found.group, whole_photo=found.origin is Origin.PHOTO)
+        score = found.score and round(found.score, 4)
+        printed.update(id=found.id, score=score, group=found.group, whole_photo=found.origin is Origin.PHOTO)
         if masks == "box" and found.mask:
             rows, columns = found.mask.bits.shape
             printed["mask"] = found.mask.to_rle(Box(0, 0, columns, rows), columns, rows)

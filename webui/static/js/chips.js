@@ -4,7 +4,7 @@ import { hasExamples, refined } from "./address.js";
 import { apiUrl, objectUrl } from "./api.js";
 import { h } from "./dom.js";
 import { icon, iconButton } from "./icons.js";
-import { groupColour, number, swatchOf, typeName } from "./wording.js";
+import { groupMarker, number, swatchOf, typeName } from "./wording.js";
 
 const EXAMPLES_SHOWN = 4;
 
@@ -29,7 +29,7 @@ function chip(term) {
 
 function chipGroup({ index, label, joiner, chips }) {
   if (!chips.length) return null;
-  const marker = index === null ? icon("filter") : h("span.dot", { style: { background: groupColour(index) } });
+  const marker = index === null ? icon("filter") : groupMarker(index);
   return [
     joiner && index !== null && h("span.joiner", {}, joiner),
     h("div.group", { role: "group", "aria-label": label || "Filters" }, marker, chips.map(chip)),
@@ -72,7 +72,7 @@ export function facetRows(groups) {
     h(
       "div.facets",
       { role: "group", "aria-label": `Narrow ${label}` },
-      h("span.subject", {}, h("span.dot", { style: { background: groupColour(index) } }), label),
+      h("span.subject", {}, groupMarker(index), label),
       facets.map((facet) => facetLink(facet, withQuery(facet.query))),
     );
   return groups.filter((group) => group.facets.length).map(row);

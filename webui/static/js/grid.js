@@ -1,5 +1,6 @@
 // A justified grid that keeps only the tiles near the screen in the document.
 
+import { captionHeight } from "./caption.js";
 import { clamp, h, isTyping, setChildren, setStyle } from "./dom.js";
 
 const MARGIN = 500; // Tiles this far off the screen are drawn.
@@ -7,7 +8,7 @@ const LOOKAHEAD = 1500; // More hits are asked for this far from the end.
 const HEADING = 52;
 
 /** Where each hit goes. Rows fill the width, and a hit with another heading starts a row below that. */
-function arrange(hits, { width, aspectOf, headingOf, caption, complete }) {
+function arrange(hits, { width, aspectOf, headingOf, complete }) {
   const [target, gap] = width < 600 ? [140, 6] : [clamp(width / 6, 170, 260), 10];
   const places = [];
   const headings = [];
@@ -17,9 +18,10 @@ function arrange(hits, { width, aspectOf, headingOf, caption, complete }) {
   const finishRow = (tallest = Infinity) => {
     if (!row.length) return;
     const height = fitting(row) > tallest ? target : fitting(row);
+    const caption = Math.max(...row.map((aspect, at) => captionHeight(hits[places.length + at], aspect * height)));
     let left = 0;
     for (const aspect of row) {
-      places.push({ left, top, width: aspect * height, height: height + caption });
+      places.push({ left, top, width: aspect * height, height: height + caption, caption });
       left += aspect * height + gap;
     }
     top += height + caption + gap;
@@ -47,7 +49,7 @@ export class Grid {
   #tiles = new Map();
   #places = [];
   #results = { hits: [], complete: true };
-  #look = { caption: 0 };
+  #look = {};
   #width = 0;
   #onNearEnd;
 
@@ -57,7 +59,7 @@ export class Grid {
     addEventListener("resize", () => this.update());
   }
 
-  /** `look` is {tile(hit, index), aspectOf(hit), headingOf(hit), caption}. With `glide`, tiles move from where they were. */
+  /** `look` is {tile(hit, index), aspectOf(hit), headingOf(hit)}. With `glide`, tiles move from where they were. */
   show(results, look, { glide = false } = {}) {
     const before = new Map([...this.#tiles.keys()].map((at) => [this.#results.hits[at].key, this.#places[at]]));
     const focused = this.#focusedIndex();
@@ -82,7 +84,7 @@ export class Grid {
     const { hits, complete } = this.#results;
     const { places, headings, height } = arrange(hits, { ...this.#look, width: this.#width, complete });
     this.#places = places;
-    setStyle(this.element, { height: `${height}px`, "--caption": `${this.#look.caption}px` });
+    setStyle(this.element, { height: `${height}px` });
     const heading = ({ text, top, weak }) => h(weak ? "h2.divider" : "h2", { style: { top: `${top}px`, height: `${HEADING}px` } }, text);
     setChildren(this.#headings, headings.map(heading));
     this.#draw();
@@ -129,8 +131,8 @@ export class Grid {
   }
 
   #position(tile, index) {
-    const { left, top, width, height } = this.#places[index];
-    setStyle(tile, { translate: `${left}px ${top}px`, width: `${width}px`, height: `${height}px` });
+    const { left, top, width, height, caption } = this.#places[index];
+    setStyle(tile, { translate: `${left}px ${top}px`, width: `${width}px`, height: `${height}px`, "--caption": `${caption}px` });
   }
 
   #onKey(event) {

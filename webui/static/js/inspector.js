@@ -5,19 +5,22 @@ import { objectUrl } from "./api.js";
 import { correctionText } from "./corrections.js";
 import { h } from "./dom.js";
 import { button, icon, iconButton } from "./icons.js";
-import { capitalised, dateTaken, groupColour, number, percent, swatchOf, typeName } from "./wording.js";
+import { capitalised, dateTaken, groupColour, groupMarker, number, percent, swatchOf, typeName } from "./wording.js";
 
 const LIKENESSES = ["color", "material", "pattern"];
+const TYPES_AT_FIRST = 6;
+const OF_A_TYPE_AT_FIRST = 2;
+const OBJECTS_AT_FIRST = 12;
 
 export const objectName = (object) => (object.whole_photo ? "Whole photo" : capitalised(object.object_name));
 
-/** [type, [{name, type, swatch, score}]] in the vocabulary's order of types, strongest first within each. */
+/** [type, [{name, type, swatch, score}]] with the most telling types first, and the strongest first within each. */
 export function attributesByType(object, vocabulary) {
   const scored = vocabulary.attributes
     .filter(({ name }) => Object.hasOwn(object.attributes, name))
     .map((attribute) => ({ ...attribute, score: object.attributes[attribute.name] }));
-  const types = [...new Set(scored.map(({ type }) => type))];
-  return types.map((type) => [type, scored.filter((one) => one.type === type).sort((a, b) => b.score - a.score)]);
+  const byType = Map.groupBy(scored.sort((one, other) => other.score - one.score), ({ type }) => type);
+  return [...new Set([...LIKENESSES, ...byType.keys()])].filter((type) => byType.has(type)).map((type) => [type, byType.get(type)]);
 }
 
 function attributeChip(attribute, { object, correcting, corrections }) {
@@ -34,12 +37,22 @@ function attributeChip(attribute, { object, correcting, corrections }) {
   );
 }
 
+function expander(list, count, { expanded, actions }) {
+  const toggle = { onclick: () => actions.toggleExpanded(list), "aria-expanded": expanded.has(list), "data-name": list };
+  return button(null, expanded.has(list) ? `Fewer ${list}` : `All ${count} ${list}`, toggle, ".quiet.more");
+}
+
 function attributeTable(context) {
-  const rows = attributesByType(context.object, context.vocabulary).map(([type, attributes]) => [
-    h("dt", {}, typeName(type)),
-    h("dd", {}, attributes.map((attribute) => attributeChip(attribute, context))),
-  ]);
-  return rows.length ? h("dl.attributes", {}, rows) : h("p.hint", {}, "No attribute stands out.");
+  const { object, vocabulary, expanded } = context;
+  const all = attributesByType(object, vocabulary);
+  const few = all.slice(0, TYPES_AT_FIRST).map(([type, attributes]) => [type, attributes.slice(0, OF_A_TYPE_AT_FIRST)]);
+  const count = (types) => types.flatMap(([, attributes]) => attributes).length;
+  const row = ([type, attributes]) => [h("dt", {}, typeName(type)), h("dd", {}, attributes.map((attribute) => attributeChip(attribute, context)))];
+  if (!all.length) return h("p.hint", {}, "No attribute stands out.");
+  return [
+    h("dl.attributes", {}, (expanded.has("attributes") ? all : few).map(row)),
+    count(few) < count(all) && expander("attributes", count(all), context),
+  ];
 }
 
 function correctionTools({ object, corrections }) {
@@ -79,8 +92,8 @@ function objectSection(context) {
       button(correcting ? "check" : "edit", correcting ? "Done" : "Correct", { onclick: actions.toggleCorrecting, "data-name": "correct" }, ".quiet"),
     ),
     match && h("ul.terms", { "aria-label": "How it matches", style: { "--colour": groupColour(match.group) } }, Object.entries(match.terms).map(term)),
-    attributeTable(context),
     correcting ? correctionTools(context) : similarSearches(context),
+    attributeTable(context),
   );
 }
 
@@ -92,7 +105,15 @@ function attentionSection({ attention, actions }) {
   return h("section", {}, h("header", {}, h("h3", {}, "Where the model looked"), !labels && reveal), labels && h("div.facets", {}, labels.map(choice)));
 }
 
-function objectList({ photo, object: chosen, matches, actions }) {
+/** The whole photo, the surest objects, and any that matched. The others would mostly be in the way. */
+export function listedObjects({ photo, object: chosen, matches, expanded }) {
+  const [whole, ...others] = photo.objects;
+  const isListed = (object, rank) => rank < OBJECTS_AT_FIRST || expanded.has("objects") || object === chosen || matches.has(object.id);
+  return [whole, ...others.sort((one, other) => other.score - one.score).filter(isListed)];
+}
+
+function objectList(context) {
+  const { photo, object: chosen, matches, actions } = context;
   const choice = (object) =>
     h(
       "button.facet",
@@ -104,10 +125,16 @@ function objectList({ photo, object: chosen, matches, actions }) {
         onpointerenter: () => actions.point(object),
         onpointerleave: () => actions.point(null),
       },
-      matches.has(object.id) && h("span.dot", { style: { background: groupColour(matches.get(object.id).group) } }),
+      matches.has(object.id) && groupMarker(matches.get(object.id).group),
       objectName(object),
     );
-  return h("section", {}, h("h3", {}, "Objects in this photo"), h("div.facets", { role: "group", "aria-label": "Objects" }, photo.objects.map(choice)));
+  return h(
+    "section",
+    {},
+    h("h3", {}, "Objects in this photo"),
+    h("div.facets", { role: "group", "aria-label": "Objects" }, listedObjects(context).map(choice)),
+    photo.objects.length - 1 > OBJECTS_AT_FIRST && expander("objects", photo.objects.length - 1, context),
+  );
 }
 
 function correctionList({ photo, corrections }) {

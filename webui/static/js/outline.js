@@ -2,7 +2,7 @@
 
 import { svg } from "./dom.js";
 
-const SPECK = 14; // A loop of fewer edges is noise, unless there is no other.
+const SPECK = 0.05; // An island or hole with less than this share of the largest one's area is noise.
 const SMOOTHING_PASSES = 6;
 
 /** The bitmap, column by column. */
@@ -43,8 +43,9 @@ function trace(bits, rows, columns) {
     }
     loops.push(loop);
   }
-  const large = loops.filter((loop) => loop.length >= SPECK);
-  return large.length ? large : loops;
+  const areas = loops.map((loop) => Math.abs(loop.reduce((sum, [x, y], at) => sum + x * (y - loop.at(at - 1)[1]), 0)));
+  const least = SPECK * Math.max(...areas);
+  return loops.filter((_, index) => areas[index] >= least);
 }
 
 function smoothed(loop, passes) {
@@ -54,28 +55,38 @@ function smoothed(loop, passes) {
   return smoothed(loop.map(blend), passes - 1);
 }
 
-/** An SVG path in the photo's pixels. An object with no mask gets its box. */
+/** An SVG path in the photo's pixels. An object with no mask, or one of a single cell, gets its box. */
 export function outlineOf({ box: [left, top, width, height], mask }) {
-  if (!mask) return `M${left} ${top}h${width}v${height}h${-width}z`;
-  const [rows, columns] = mask.size;
-  const passes = Math.min(SMOOTHING_PASSES, Math.floor(Math.min(rows, columns) / 8));
+  const [rows, columns] = mask?.size ?? [1, 1];
+  if (rows * columns === 1) return `M${left} ${top}h${width}v${height}h${-width}z`;
   const place = ([x, y]) => `${(left + (x * width) / columns).toFixed(1)} ${(top + (y * height) / rows).toFixed(1)}`;
-  return trace(decode(mask), rows, columns)
-    .map((loop) => `M${smoothed(loop, passes).map(place).join("L")}z`)
-    .join("");
+  const curve = (loop) => {
+    // Smoothing shrinks a loop, and a short one most.
+    const points = smoothed(loop, Math.min(SMOOTHING_PASSES, Math.floor(Math.sqrt(loop.length) / 2) - 1));
+    const after = (at) => place(points.at(at).map((value, axis) => (value + points[(at + 1) % points.length][axis]) / 2));
+    return `M${after(-1)}${points.map((point, at) => `Q${place(point)} ${after(at)}`).join("")}z`;
+  };
+  return trace(decode(mask), rows, columns).map(curve).join("");
 }
 
-let spotlights = 0;
+let masksMade = 0;
 
 /** A layer to lay over a photo: each of `shapes`, a {path, colour, faint}, is outlined and the rest is dimmed. */
 export function spotlight({ width, height }, shapes) {
-  const id = `spotlight-${spotlights++}`;
-  const holes = shapes.map(({ path }) => svg("path", { d: path }));
+  const outside = (some, attributes, content) => {
+    const id = `outside-${masksMade++}`;
+    const holes = some.map(({ path }) => svg("path", { d: path }));
+    return [svg("mask", { id }, svg("rect", { width, height, fill: "white" }), holes), svg("g", { ...attributes, mask: `url(#${id})` }, content)];
+  };
+  // Shapes of one kind often overlap. Showing only what falls outside them all leaves one line round the lot.
+  const outlines = (alike) => {
+    const lines = alike.map(({ path, colour, faint }) => svg("path", { class: `outline${faint ? " faint" : ""}`, d: path, style: { stroke: colour } }));
+    return alike.length > 1 ? outside(alike, { class: "merged" }, lines) : lines;
+  };
   return svg(
     "svg",
     { class: "spotlight", viewBox: `0 0 ${width} ${height}`, "aria-hidden": true },
-    svg("mask", { id }, svg("rect", { width, height, fill: "white" }), holes),
-    shapes.length > 0 && svg("rect", { class: "dim", width, height, mask: `url(#${id})` }),
-    shapes.map(({ path, colour, faint }) => svg("path", { class: `outline${faint ? " faint" : ""}`, d: path, style: { stroke: colour } })),
+    shapes.length > 0 && outside(shapes, { class: "dim" }, svg("rect", { width, height })),
+    [...Map.groupBy(shapes, ({ colour, faint }) => `${colour} ${faint}`).values()].map(outlines),
   );
 }

@@ -16,11 +16,9 @@ import { teachingBar, tools } from "./toolbar.js";
 import { Viewer } from "./viewer.js";
 import { counted, monthTaken } from "./wording.js";
 
-const CAPTION_LINE = 19;
 const PATIENCE_MILLISECONDS = 2500;
 const STILL_SEARCHING = "Still searching. The first word from outside the vocabulary takes a while.";
 
-const byStrength = (hit) => !hit.good && "Weaker matches";
 const byMonth = (hit) => (hit.taken ? monthTaken(hit.taken) : "No date");
 
 export class SearchPage {
@@ -149,16 +147,13 @@ export class SearchPage {
     this.#order.textContent = state.sort && state.sort !== "relevance" ? `${state.sort} first` : "";
     setChildren(this.#footer);
     this.#toolbar.hidden = !total && !isSearch(state);
-    setChildren(this.#notice, !good && this.#emptiness(total));
+    setChildren(this.#notice, !total && this.#emptiness());
     this.#drawTools();
     this.#drawGrid(glide);
   }
 
-  #emptiness(total) {
-    if (!status.now?.photos && !total) return welcome();
-    const advice = "Try fewer words, or take a filter off.";
-    if (total) return h("p.advice", {}, `Nothing here seems to fit. The closest are below. ${advice}`);
-    return message("search", "Nothing found", advice);
+  #emptiness() {
+    return status.now?.photos ? message("search", "Nothing found", "Try fewer words, or take a filter off.") : welcome();
   }
 
   #drawFailure(error) {
@@ -171,7 +166,7 @@ export class SearchPage {
     for (const part of [this.#heading, this.#teachingBar]) setChildren(part);
     this.#toolbar.hidden = true;
     setChildren(this.#notice, h("div", { role: "alert" }, message("alert", title, error.message, action)));
-    this.#grid.show({ hits: [], complete: true }, { caption: 0 });
+    this.#grid.show({ hits: [], complete: true }, {});
   }
 
   #drawTools() {
@@ -194,20 +189,18 @@ export class SearchPage {
 
   #drawGrid(glide = false) {
     const { view } = currentState();
-    const terms = this.#results.hits[0]?.objects.flatMap((object) => Object.keys(object.terms)) ?? [];
-    const characters = [...new Set(terms)].join(" 100%  ").length;
-    const lines = terms.length && (characters > (innerWidth < 600 ? 10 : 24) ? 2 : 1);
+    const { hits, summary } = this.#results;
+    const byStrength = (hit) => !hit.good && (summary.good ? "Weaker matches" : "The closest there are");
     const look = {
-      caption: lines && lines * CAPTION_LINE + 8,
       aspectOf: (hit) => aspectOf(hit, view),
-      headingOf: isSearch(currentState()) || !this.#results.hits[0]?.taken ? byStrength : byMonth,
-      tile: (hit, index) => this.#tile(hit, index, { view, captioned: lines > 0 }),
+      headingOf: isSearch(currentState()) || !hits[0]?.taken ? byStrength : byMonth,
+      tile: (hit, index) => this.#tile(hit, index, view),
     };
     this.#view = view;
     this.#grid.show(this.#results, look, { glide });
   }
 
-  #tile(hit, index, look) {
+  #tile(hit, index, view) {
     const address = addressOf({ ...currentState(), photo: hit.photo_id, object: hit.objects[0]?.id });
     const select = (event) => this.#selection.toggle(index, { extend: event.shiftKey });
     const open = (event) => {
@@ -217,7 +210,7 @@ export class SearchPage {
       event.preventDefault();
     };
     const mark = isSearch(currentState()) && ((kind) => this.#mark(hit, kind));
-    const element = tile(hit, look, { address, open, select, mark });
+    const element = tile(hit, view, { address, open, select, mark });
     decorate(element, hit, { selected: this.#selection.has(hit), state: currentState() });
     return element;
   }

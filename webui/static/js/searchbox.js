@@ -120,6 +120,7 @@ export function setUpSearchBox() {
     input.focus();
     offer([]);
   };
+  if (innerWidth < 720) input.placeholder = "Try: small red bird";
   input.before(icon("search"));
   input.after(iconButton("close", "Clear the search box", { onclick: clear }, ".clear"), ...acceptPictures());
   input.addEventListener("input", suggest);

@@ -71,6 +71,7 @@ export class Stage {
     // Small objects lie on top, or they could never be pointed at.
     const largestFirst = objects.filter((object) => !object.whole_photo).sort((one, other) => area(other) - area(one));
     this.#objectOf = new Map(largestFirst.map((object) => [target(object), object]));
+    this.#tip.hidden = true;
     const viewBox = `0 0 ${this.#photo.width} ${this.#photo.height}`;
     setChildren(this.#targets, svg("svg", { class: "targets", viewBox, "aria-hidden": true }, [...this.#objectOf.keys()]));
   }

@@ -6,7 +6,7 @@ import { h } from "./dom.js";
 import { askForFilters } from "./filters.js";
 import { button, icon } from "./icons.js";
 import { ask, field, toast } from "./notices.js";
-import { counted, number } from "./wording.js";
+import { number } from "./wording.js";
 
 const VIEWS = [
   [null, "highlight", "Highlights"],
@@ -68,10 +68,8 @@ export function tools(state, { teaching }, actions) {
 
 export function teachingBar(state) {
   const [right, wrong] = [state.like.length + state.picture.length, state.unlike.length];
-  const text =
-    right + wrong
-      ? `Learning from ${number(right)} right and ${counted(wrong, "wrong", "wrong")}. Mark more to sharpen the ranking.`
-      : "Mark a few results right or wrong, and the ranking follows.";
+  const marks = [right && `${number(right)} right`, wrong && `${number(wrong)} wrong`].filter(Boolean).join(" and ");
+  const text = marks ? `Learning from ${marks}. Mark more to sharpen the ranking.` : "Mark a few results right or wrong, and the ranking follows.";
   return h(
     "div.banner",
     {},

@@ -5,7 +5,7 @@ import { apiUrl, get } from "./api.js";
 import { correctionsOf } from "./corrections.js";
 import { h, isTyping, redraw, setChildren } from "./dom.js";
 import { iconButton } from "./icons.js";
-import { inspector } from "./inspector.js";
+import { inspector, listedObjects } from "./inspector.js";
 import { message, reporting } from "./notices.js";
 import { forgetResults } from "./results.js";
 import { Stage } from "./stage.js";
@@ -50,6 +50,8 @@ export class Viewer {
   #photo = null;
   #vocabulary = null;
   #correcting = false;
+  /** The lists that are shown in full. */
+  #expanded = new Set();
   /** The model's maps for one object: {objectId, loading, maps, shown}. */
   #attention = {};
   #handlers;
@@ -123,7 +125,6 @@ export class Viewer {
       if (id !== this.#photoId) return;
       [this.#photo, this.#vocabulary] = [photo, vocabulary];
       this.#showPicture(photo);
-      this.#stage.showObjects(photo.objects, vocabulary);
       this.#draw();
     } catch (error) {
       if (id !== this.#photoId) return;
@@ -154,10 +155,16 @@ export class Viewer {
         this.#correcting = !this.#correcting;
         this.#draw();
       },
+      toggleExpanded: (list) => {
+        if (!this.#expanded.delete(list)) this.#expanded.add(list);
+        this.#draw();
+      },
     };
     const corrections = correctionsOf(object, this.#vocabulary, onChange);
-    const [photo, vocabulary, attention, correcting] = [this.#photo, this.#vocabulary, this.#attention, this.#correcting];
-    redraw(this.#panel, inspector({ photo, object, match, matches, vocabulary, attention, correcting, corrections, actions }));
+    const modes = { correcting: this.#correcting, expanded: this.#expanded, attention: this.#attention };
+    const context = { photo: this.#photo, vocabulary: this.#vocabulary, object, match, matches, corrections, actions, ...modes };
+    this.#stage.showObjects(listedObjects(context), this.#vocabulary);
+    redraw(this.#panel, inspector(context));
   }
 
   async #showMap(index) {

@@ -35,3 +35,6 @@ export const typeName = (type) => capitalised(type.replace("color", "colour").re
 
 /** The colour that stands for the query's first, second, ... object. */
 export const groupColour = (group) => `var(--object-${(group ?? 0) % 5})`;
+
+/** A stroke of that colour, since a dot would be taken for a swatch. */
+export const groupMarker = (group) => h("span.marker", { style: { color: groupColour(group) } });
