@@ -35,7 +35,8 @@ class Detection:
 class Detector:
     def __init__(self, name: str, device: torch.device, threads: int | None = None) -> None:
         network = pretrained(AutoModelForObjectDetection, name)
-        network.loss_type = "ForObjectDetection"  # Or tracing it makes `transformers` warn.
+        for part in network.modules():
+            part.loss_type = "ForObjectDetection"  # Or tracing it makes `transformers` warn.
         self._labels = network.config.id2label
         self._processor: Any = pretrained(AutoImageProcessor, name)
         self._network = Frozen(_Network(network), device, threads)

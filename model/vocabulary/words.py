@@ -4,6 +4,7 @@ import re
 import unicodedata
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import lru_cache
 from typing import TypeVar
 
 OTHER = "other"
@@ -17,6 +18,7 @@ def tidy(word: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", word).lower().split())
 
 
+@lru_cache(1 << 14)
 def normalise(word: str) -> str:
     """The form in which words are compared: "T-Shirt", "t_shirt" and " t  shirt" are one word."""
     plain = _HYPHEN.sub(" ", unicodedata.normalize("NFKC", word)).replace("\u2019", "'")
