@@ -17,13 +17,23 @@ KINDS = (COLOURS, _words("wooden metal glass stone brick"), _words("small large 
 SAME_WORD = {"grey": "gray", "wood": "wooden", "little": "small", "big": "large", "plane": "airplane"}
 THINGS = _words("""airplane bathroom bear bed bench bike bird boat bowl boy building bus cabinet cake car cat
     chair clock couch cow dog floor flower frisbee girl horse hydrant kite kitchen man motorcycle pizza plate
-    sign table toilet tower train truck umbrella vase wall woman""")
-CLOTHES = _words("dress hat jacket shirt suit tie")
+    sign table toilet tower train truck umbrella vase wall woman blanket counter curtain desk door fence
+    helmet house laptop pillow sheep sink suitcase surfboard tray""")
+CLOTHES = _words("cap coat dress hat jacket jersey shirt suit sweater tie uniform")
 """Seldom mentioned, so a caption's silence says nothing about them."""
 SCENES = _words("""airport baseball beach birthday city desk eating flying giraffe kitchen laptop mirror park
     pizza restaurant riding skateboard ski snow station teddy tennis zoo woman+umbrella woman+tennis
     man+tennis bus+street boy+baseball man+phone woman+phone man+motorcycle table+pizza train+station
     man+kitchen""")
+FREE_TEXT = {
+    **{word: word for word in _words("tennis zoo intersection batter catcher umpire soccer rain market wii")},
+    **{"jirafa": "giraffe", "Küche": "kitchen", "plage": "beach", "ombrello": "umbrella", "Pferd": "horse"},
+    **{"поезд": "train", "猫": "cat", "video game": "video+game", "rush hour": "traffic"},
+    **{"group of people": "group+people", "city street": "city+street", "park bench": "park+bench"},
+    **{"tennis player": "tennis", "baseball player": "baseball", "bathroom mirror": "bathroom+mirror"},
+    **{"herd of animals": "herd", "kitchen counter": "kitchen+counter", "passenger train": "passenger+train"},
+}
+"""Queries with words outside the vocabulary, and the captions' words for them."""
 
 Captions = Mapping[str, list[list[str]]]
 """The words of each caption, by the stem of the photo's file."""
@@ -57,8 +67,11 @@ def read_captions(path: Path) -> Captions:
     return captions
 
 
-def described_topics(captions: Captions) -> list[Topic]:
-    """Such as "red bus". A bus whose colour no caption gives is not judged."""
+def described_topics(captions: Captions, *, among_owners: bool = False) -> list[Topic]:
+    """Such as "red bus". A bus whose colour no caption gives is not judged.
+
+    With `among_owners`, nor is a photo with no bus, so that the attribute decides.
+    """
     said = {photo: {pair for words in each for pair in _described(words)} for photo, each in captions.items()}
     mentions = _mentions(captions)
     topics = []
@@ -67,7 +80,7 @@ def described_topics(captions: Captions) -> list[Topic]:
         judged = {
             photo: (attribute, noun) in pairs
             for photo, pairs in said.items()
-            if pairs & rivals or not (noun in CLOTHES or mentions[photo][noun])
+            if pairs & rivals or not (among_owners or noun in CLOTHES or mentions[photo][noun])
         }
         topics.append(Topic(f"{attribute} {noun}", judged))
     return topics
@@ -75,11 +88,19 @@ def described_topics(captions: Captions) -> list[Topic]:
 
 def mentioned_topics(captions: Captions) -> list[Topic]:
     """Such as "beach" or "man and phone". A word that only one caption mentions leaves a photo unjudged."""
+    return _voted({words.replace("+", " and "): words for words in SCENES}, captions)
+
+
+def free_text_topics(captions: Captions) -> list[Topic]:
+    return _voted(FREE_TEXT, captions)
+
+
+def _voted(words_by_query: Mapping[str, str], captions: Captions) -> list[Topic]:
     mentions = _mentions(captions)
     topics = []
-    for words in (topic.split("+") for topic in SCENES):
-        votes = {photo: min(counts[word] for word in words) for photo, counts in mentions.items()}
-        topics.append(Topic(" and ".join(words), {photo: n > 1 for photo, n in votes.items() if n != 1}))
+    for query, words in words_by_query.items():
+        votes = {photo: min(counts[word] for word in words.split("+")) for photo, counts in mentions.items()}
+        topics.append(Topic(query, {photo: n > 1 for photo, n in votes.items() if n != 1}))
     return topics
 
 

@@ -18,7 +18,8 @@ TABLE_ROWS = 30
 _PHOTO = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 
-@click.command()
+# A query may hold "-hat", which is no option.
+@click.command(context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]})
 @click.argument("words", metavar="[QUERY]", nargs=-1)
 @click.option("--like", type=_PHOTO, metavar="PHOTO", multiple=True, help="Find more like this. Repeats.")
 @click.option("--unlike", type=_PHOTO, metavar="PHOTO", multiple=True, help="And less like this. Repeats.")
@@ -77,6 +78,11 @@ def search(
     attrsearch search --like sofa.jpg --same color chair
     """
     query = " ".join(words)
+    if words == ("-h",):
+        click.echo(click.get_current_context().get_help())
+        return
+    if unknown := next((word for word in words if word.startswith("--")), None):
+        raise click.NoSuchOption(unknown)
     if not (words or like or topics):
         raise click.UsageError("Give a QUERY, --like PHOTO or --topics FILE.")
     if topics and (words or format_ not in (None, "trec")):
@@ -155,6 +161,8 @@ def _table(hits: Iterable["Hit"], first_rank: int) -> Iterator[str]:
 
 
 def _notes(results: "Results", shown_to: int | None, weak: bool) -> Iterator[str]:
+    if results.plan.ignored:
+        yield f"Ignored: {', '.join(results.plan.ignored)}"
     if results.plan.suggestion:
         yield f"Did you mean: {results.plan.suggestion}"
     if not results.total:

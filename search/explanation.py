@@ -15,10 +15,7 @@ _MEANINGS = {
 
 
 def outline(plan: Plan, vocabulary: Vocabulary) -> str:
-    lines = list(_lines(plan.root, vocabulary)) if plan.root else ["every photo"]
-    if plan.ignored:
-        lines.append(f"ignored: {', '.join(plan.ignored)}")
-    return "\n".join(lines)
+    return "\n".join(_lines(plan.root, vocabulary)) if plan.root else "every photo"
 
 
 def _lines(node: Node, vocabulary: Vocabulary) -> Iterator[str]:

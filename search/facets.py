@@ -37,8 +37,7 @@ def with_facets(
     ):
         if not any(thing is each for each in sought):
             continue
-        terms = list(_suggestions(ranking, thing, lexicon, most=max(MOST_FACETS // len(sought), 4)))
-        ranking.evidence.prepare_support(terms, ranking.shortlist.photos)
+        terms = _suggestions(ranking, thing, lexicon, most=max(MOST_FACETS // len(sought), 4))
         counts = {term: len(ranking.good_for(with_trait(ranking.root, path, term))) for term in terms}
         facets[index] = tuple(
             Facet(
@@ -78,7 +77,7 @@ def _suggestions(ranking: Ranking, thing: Thing, lexicon: Lexicon, most: int) ->
         if (
             has_room
             and attribute.name not in used
-            and any(vocabulary.applies(attribute.name, name) for name in names)
+            and any(lexicon.applies(attribute.name, name) for name in names)
         ):
             types[attribute.type] += 1
             yield Term(Kind.ATTRIBUTE, attribute.name)

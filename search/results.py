@@ -34,7 +34,7 @@ class PhotoObject:
     group: int | None = None
     """Which of the query's things it matched, as `Group.index` counts them."""
     score: float | None = None
-    """How well it fits that thing."""
+    """How well it fits that thing, or with no query, how sure its name is."""
     terms: tuple[TermScore, ...] = ()
 
 

@@ -151,8 +151,11 @@ class Searcher:
         """A photo with all its objects, the whole photo first, each with its likely attributes."""
         if (photo := self.library.photos.get([photo_id]).get(photo_id)) is None:
             return None
-        objects, vocabulary = self.library.objects.of_photos([photo_id]).get(photo_id, []), self.vocabulary
-        return hit(photo, [photo_object(each, vocabulary, asked=[], most=None) for each in objects])
+        objects, lexicon = (
+            self.library.objects.of_photos([photo_id]).get(photo_id, []),
+            self._current().lexicon,
+        )
+        return hit(photo, [photo_object(each, lexicon, asked=[], most=None) for each in objects])
 
     def _current(self) -> View:
         snapshot, concepts, view = self.library.snapshot(), concept_names(self.library), self._view

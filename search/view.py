@@ -78,7 +78,7 @@ class View:
         """How many objects go by a noun. Attributes rank as a noun that the library has a few of."""
         if term.kind is not Kind.NOUN:
             return 3
-        return sum(self._objects_by_name.get(name, 0) for name in self.lexicon.vocabulary.narrower(term.name))
+        return sum(self._objects_by_name.get(name, 0) for name in self.lexicon.narrower(term.name))
 
     @cached_property
     def _objects_by_name(self) -> dict[str, int]:

@@ -91,7 +91,7 @@ SMALL_WORDS = {
         Role.MINUS: "non",
         Role.WITHOUT: "without, no, with no, neither",
         Role.IS: "is, are, that is, that are, that's, which is, which are, who is, who are, made of, "
-        "made from, made out of",
+        "made from, made out of, while",
         Role.OF: "of",
         Role.ARTICLE: "a, an, the, some, any, another, my, our, his, her, its, their",
         Role.ANYTHING: "thing, things, object, objects, something, anything, stuff",

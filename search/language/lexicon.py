@@ -1,7 +1,7 @@
 """Every word that means something in one library: small words, the vocabulary, concepts and tags."""
 
 from collections.abc import Iterable, Iterator
-from functools import cached_property
+from functools import cache, cached_property, lru_cache
 
 from ...model.objects import WHOLE_PHOTO
 from ...model.vocabulary import Attribute, Vocabulary, normalise
@@ -11,6 +11,7 @@ from .plan import Field, Filter, Kind, Node, Term
 
 LONGEST_ENTRY = 6
 """In words."""
+REMEMBERED = 1 << 14
 
 _PLURALS = (("s", ""), ("es", ""), ("ies", "y"), ("ves", "f"), ("ves", "fe"), ("men", "man"))
 
@@ -22,9 +23,13 @@ class Lexicon:
         self.vocabulary = vocabulary
         self.concepts = {normalise(name): name for name in concepts}
         self.tags = {normalise(tag): tag for tag in tags}
-        self._unsuited: dict[str, frozenset[str]] = {}
+        # One page of hits asks these thousands of times.
+        self.token = lru_cache(REMEMBERED)(self._token)
+        self.applies = lru_cache(REMEMBERED)(vocabulary.applies)
+        self.narrower = lru_cache(REMEMBERED)(vocabulary.narrower)
+        self.unsuited_nouns = cache(self._unsuited_nouns)
 
-    def token(self, words: str) -> Token | None:
+    def _token(self, words: str) -> Token | None:
         """What some normalised words are as one entry, if they are one."""
         noun, attribute = self.noun(words), self.attribute(words)
         if role := SMALL_WORDS.get(words):
@@ -56,6 +61,17 @@ class Lexicon:
         index = self.vocabulary.attribute_spellings.get(words)
         return None if index is None else Term(Kind.ATTRIBUTE, self.vocabulary.attributes[index].name)
 
+    def participle(self, word: str) -> Token | None:
+        """ "sits" is "sitting", and "rides" is "riding"."""
+        stems = [
+            form
+            for stem in _singulars(word)
+            if stem != word
+            for form in (stem, stem.removesuffix("e"), stem + stem[-1])
+        ]
+        tokens = filter(None, (self.token(f"{stem}ing") for stem in stems))
+        return next((token for token in tokens if token.role in (Role.TRAIT, Role.RELATION)), None)
+
     def concept(self, words: str) -> Term | None:
         name = next(filter(None, map(self.concepts.get, _singulars(words))), None)
         return None if name is None else Term(Kind.CONCEPT, name)
@@ -77,20 +93,14 @@ class Lexicon:
             return self.vocabulary.attribute(node.name)
         return None
 
-    def unsuited_nouns(self, attribute: str) -> frozenset[str]:
+    def _unsuited_nouns(self, attribute: str) -> frozenset[str]:
         """Those that the attribute makes no sense for."""
-        if attribute not in self._unsuited:
-            names = (noun.name for noun in self.vocabulary.nouns)
-            self._unsuited[attribute] = frozenset(
-                n for n in names if not self.vocabulary.applies(attribute, n)
-            )
-        return self._unsuited[attribute]
+        names = (noun.name for noun in self.vocabulary.nouns)
+        return frozenset(name for name in names if not self.vocabulary.applies(attribute, name))
 
     def kinds_of(self, nouns: Iterable[Node]) -> set[NounKind]:
         """What these nouns are, looking through a broad term to its narrower ones."""
-        names = [
-            name for noun in nouns if isinstance(noun, Term) for name in self.vocabulary.narrower(noun.name)
-        ]
+        names = [name for noun in nouns if isinstance(noun, Term) for name in self.narrower(noun.name)]
         return {noun.kind for name in names if (noun := self.vocabulary.noun(name))} - {NounKind.CATEGORY}
 
     @cached_property

@@ -73,6 +73,8 @@ def _unknown(word: str, lexicon: Lexicon) -> Iterator[Token]:
         yield Token(Role.COUNT, word, int(word))
     elif len(parts) > 1 and all(map(lexicon.knows, parts)):
         yield from _look_up(parts, lexicon)  # "red-and-white", but not "merry-go-round"
+    elif verb := lexicon.participle(word):
+        yield verb
     else:
         yield text_token(owner if lexicon.noun(owner) else word)  # "dog's collar" is a "dog collar".
 

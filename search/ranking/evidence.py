@@ -1,15 +1,15 @@
 """What one snapshot says about the terms of one query. Everything is looked up once, when first needed."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterator
 from functools import cache
 
 import numpy as np
 
 from ...model.vocabulary import Kind as NounKind
 from ...store.snapshot import Snapshot
-from ..language.plan import And, Filter, Kind, Node, Or, Related, Term, Thing, wanted
+from ..language.plan import And, Filter, Kind, Node, Or, Related, Term, Thing, is_relation, wanted
 from . import formula
-from .arrays import Flags, LogP, Rows, log_sigmoid
+from .arrays import Flags, LogP, Rows
 from .phrases import Phrases, Vector
 from .scorers import AttributeScorer, NounScorer, PhotoAttributeScorer, Remembering, Scorer, TextScorer
 
@@ -30,7 +30,7 @@ class Evidence:
         `corrected` marks the photos in which a user rejected or renamed an object.
         """
         self.snapshot = snapshot
-        self.vocabulary = phrases.vocabulary
+        self.vocabulary, self.lexicon = phrases.vocabulary, phrases.lexicon
         self.passing = cache(passing)
         self.corrected = corrected
         self._phrases = phrases
@@ -38,10 +38,9 @@ class Evidence:
         self._taught = taught
         self._scorers: dict[object, Scorer] = {}
         self._candidates: dict[Scorer, Rows | None] = {}
-        self._similarities: dict[bytes, LogP] = {}
 
     def of_nouns(self, nouns: Nouns) -> Scorer:
-        key = frozenset(name for noun in nouns for name in self.vocabulary.narrower(noun.name))
+        key = frozenset(name for noun in nouns for name in self.lexicon.narrower(noun.name))
         if key not in self._scorers:
             self._scorers[key] = NounScorer(self.snapshot, sorted(key))
         return self._scorers[key]
@@ -69,21 +68,16 @@ class Evidence:
         return all(term.kind is Kind.ATTRIBUTE for term in terms) and not all(map(self._is_of_photo, terms))
 
     def support(self, thing: Thing, photos: Rows) -> LogP:
-        """How far each whole photo agrees with the thing's phrase, which is the sum of its words' vectors."""
-        vectors = list(self._word_vectors(thing))
-        if not vectors:
+        """How far each whole photo agrees that it shows the thing, whatever the thing's attributes."""
+        if not (vectors := list(self._subjects(thing))):
             return np.zeros(len(photos), np.float32)
-        words = self._phrases.words
-        cosines = np.sum(self._similarities_to(vectors, photos), axis=0) / np.linalg.norm(
-            np.sum(vectors, axis=0)
-        )
-        return formula.SUPPORT_WEIGHT * log_sigmoid(
-            words.scale * cosines + (words.bias - formula.SUPPORT_MIDPOINT)
-        )
-
-    def prepare_support(self, attributes: Iterable[Term], photos: Rows) -> None:
-        """Reads these photos' vectors once for many words."""
-        self._similarities_to([self._phrases.of_word(term) for term in attributes], photos)
+        vector, words, slope = np.mean(vectors, axis=0), self._phrases.words, formula.SUPPORT_SLOPE
+        if (key := vector.tobytes()) not in self._scorers:
+            intercept = slope * (words.bias - formula.SUPPORT_MIDPOINT)
+            scorer = TextScorer(self.snapshot, vector, slope * words.scale, intercept)
+            self._scorers[key] = Remembering(scorer, self.snapshot.object_count)
+        agreement = np.exp(self._scorers[key].log_p(self.snapshot.starts[photos]))
+        return np.log(1 - (1 - agreement) * np.float32(1 - formula.SUPPORT_FLOOR))
 
     def _scorer(self, term: Term, nouns: Nouns) -> Scorer:
         snapshot = self.snapshot
@@ -101,7 +95,7 @@ class Evidence:
             return PhotoAttributeScorer(snapshot, index)
         if nouns:
             return AttributeScorer(snapshot, index, None)
-        unsuited = self._phrases.lexicon.unsuited_nouns(term.name)
+        unsuited = self.lexicon.unsuited_nouns(term.name)
         return AttributeScorer(snapshot, index, np.array([name in unsuited for name in snapshot.names], bool))
 
     def _narrows(self, trait: Node) -> bool:
@@ -135,39 +129,13 @@ class Evidence:
             self._candidates[scorer] = scorer.candidates()
         return self._candidates[scorer]
 
-    def _word_vectors(self, thing: Thing) -> Iterable[Vector]:
-        if thing.nouns:
-            yield np.mean([self._phrases.of_word(noun) for noun in thing.nouns], axis=0)
+    def _subjects(self, thing: Thing) -> Iterator[Vector]:
+        """The thing as a caption would name it, and so each thing that it is related to."""
+        terms = (node for trait in thing.traits if not is_relation(trait) for node in wanted(trait))
+        texts = [term.name for term in terms if isinstance(term, Term) and term.kind is Kind.TEXT]
+        vectors = [self._phrases.of_text(text, thing.nouns) for text in texts]
+        if vectors := vectors or [self._phrases.of_noun(noun) for noun in thing.nouns]:
+            yield np.mean(vectors, axis=0)
         for trait in thing.traits:
-            yield from self._trait_vectors(trait, thing.nouns)
-
-    def _trait_vectors(self, trait: Node, nouns: Nouns) -> Iterable[Vector]:
-        match trait:
-            case Term(Kind.ATTRIBUTE):
-                yield self._phrases.of_word(trait)
-            case Term(Kind.TEXT, text):
-                yield self._phrases.of_text(text, nouns)
-            case Related(_, thing):
-                yield from self._word_vectors(thing)
-            case And(parts):
-                yield from (vector for part in parts for vector in self._trait_vectors(part, nouns))
-            case Or(parts):
-                if vectors := [vector for part in parts for vector in self._trait_vectors(part, nouns)]:
-                    yield np.mean(vectors, axis=0)
-            case _:
-                return
-
-    def _similarities_to(self, vectors: list[Vector], photos: Rows) -> list[LogP]:
-        columns = []
-        for vector in vectors:
-            if (key := vector.tobytes()) not in self._similarities:
-                self._similarities[key] = np.full(self.snapshot.photo_count, np.nan, np.float32)
-            columns.append(self._similarities[key])
-        known = [column[photos] for column in columns]
-        missing = [place for place, values in enumerate(known) if np.isnan(values).any()]
-        if missing:
-            queries = np.stack([vectors[place] for place in missing])
-            found = self.snapshot.vectors.similarities(queries, self.snapshot.starts[photos])
-            for place, values in zip(missing, found.T, strict=True):
-                columns[place][photos] = known[place] = values
-        return known
+            if isinstance(trait, Related):
+                yield from self._subjects(trait.thing)

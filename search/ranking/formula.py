@@ -12,15 +12,26 @@ STAND_IN = 0.5
 MISAPPLIED = 0.05
 """What an attribute's score is worth on an object that it makes no sense for: a smiling wall."""
 
-SUPPORT_WEIGHT = 0.25
-SUPPORT_MIDPOINT = 0.0
-"""The whole photo adds SUPPORT_WEIGHT * log sigmoid(SigLIP's logit for the phrase - SUPPORT_MIDPOINT)."""
+NOUN_WEIGHT = 0.5
+"""Within a photo, a noun's probability decides in full which object is meant. Between photos it counts
+only to this power, or a doubtful hat that is black would lose to a sure hat that is not."""
+SIZE_WEIGHT = 0.3
+LARGE = 0.25
+"""An object's noun is marked down by (its share of the frame / LARGE) ** SIZE_WEIGHT, if it is smaller."""
+ECHO_WEIGHT = 0.3
+"""The power of the whole photo's own score for an attribute, in a photo that is all about the noun."""
+
+SUPPORT_SLOPE = 0.35
+SUPPORT_MIDPOINT = -4.0
+SUPPORT_FLOOR = 0.1
+"""The whole photo's support rises from the floor to 1 with SigLIP's logit for the noun. Below the floor it
+cannot tell a small object from none."""
 
 TEXT_ALONE = (0.6, -4.0)
 TEXT_ON_NOUN = (1.0, 0.0)
 """Slope and intercept, from how far a phrase's logit is above its rival's to the log-odds that it holds."""
-SHORTLIST = 512
-"""How many objects free text starts from. The list grows until its end is below the cut-off."""
+SHORTLIST = 1024
+"""How many objects free text looks at. If even the last of them fits, it looks at every whole photo too."""
 
 NEGATION_WEIGHT = 2.0
 """An object that is 60% likely to be black is a poor "not black"."""
@@ -31,6 +42,8 @@ UNPLACED = 0.4
 """And when either of the two has no mask of its own."""
 UNCOUNTED = 0.05
 """What a photo's best object is worth when too few individuals were found to make up a count."""
+UNSEPARATED = 0.5
+"""What a count is worth when it is of regions, each of which may be a flock or half an animal."""
 SURPLUS = 0.6
 """The share of its score that a photo loses for showing more than the count."""
 

@@ -1,5 +1,6 @@
 """How well the objects of some photos fit a thing."""
 
+from copy import copy
 from dataclasses import dataclass
 from functools import cached_property, reduce
 from math import log
@@ -11,7 +12,7 @@ from ...model.objects import Origin
 from ...model.vocabulary import Kind as NounKind
 from ...store.records import ORIGINS
 from ..language.grammar import RELATIONS, Contact
-from ..language.plan import And, Filter, Kind, Node, Not, Or, Related, Share, Term, Thing, children
+from ..language.plan import And, Filter, Kind, Node, Not, Or, Related, Share, Term, Thing, children, walk
 from . import formula, layout
 from .arrays import NEVER, Flags, LogP, Rows, best_in_runs, complement, from_flags
 from .evidence import Evidence, Nouns
@@ -68,6 +69,15 @@ class Scope:
         self._matches: dict[Thing, Matches] = {}
         self._candidates: dict[int, tuple[Rows | None, Candidates]] = {}
         self._traits: dict[tuple[Candidates, Node, Nouns], LogP] = {}
+        self._prominences: dict[object, LogP] = {}
+        self._is_literal = fusion == "sum"
+
+    @cached_property
+    def literal(self) -> "Scope":
+        """Scores that are plain products of probabilities, for negating: a small car is still a car."""
+        twin = copy(self)
+        twin._matches, twin._traits, twin._prominences, twin._is_literal = {}, {}, {}, True
+        return self if self._is_literal else twin
 
     def matches(self, thing: Thing) -> Matches:
         if thing not in self._matches:
@@ -75,9 +85,10 @@ class Scope:
             nodes = [Or(thing.nouns), *thing.traits] if thing.nouns else thing.traits
             parts = tuple((node, self._trait(candidates, node, thing.nouns)) for node in nodes)
             log_p = self.fuse([(node, _weighted(node, values)) for node, values in parts])
-            if self.evidence.has_outline(thing):
-                log_p = log_p.copy()
-                log_p[candidates.firsts] += self._stand_in(candidates, parts[0][1] if thing.nouns else None)
+            nouns = parts[0][1] if thing.nouns else None
+            log_p = log_p + self._prominence(thing, candidates, nouns)
+            if not self._is_literal and self.evidence.has_outline(thing):
+                log_p += _echo(candidates, nouns, parts)[candidates.owners]
             self._matches[thing] = Matches(candidates, log_p, parts)
         return self._matches[thing]
 
@@ -96,13 +107,17 @@ class Scope:
         candidates, best = matches.candidates, matches.candidates.best(matches.log_p)
         if thing.count is None:
             return best
-        individuals = np.flatnonzero(is_individual(self.snapshot.origins[candidates.rows]))
-        individuals = individuals[np.lexsort((-matches.log_p[individuals], candidates.owners[individuals]))]
-        owners = candidates.owners[individuals]
+        detected = is_individual(self.snapshot.origins[candidates.rows])
+        # Regions are counted only where the detector, which knows few nouns, has none of this one.
+        by_regions = candidates.best(np.where(detected, matches.log_p, NEVER)) < best + log(formula.UNCOUNTED)
+        counted = np.flatnonzero((detected != by_regions[candidates.owners]) & ~candidates.is_whole)
+        counted = counted[np.lexsort((-matches.log_p[counted], candidates.owners[counted]))]
+        owners = candidates.owners[counted]
         ranks = np.arange(len(owners)) - np.searchsorted(owners, owners)
         last, surplus = np.full((2, len(self.photos)), NEVER)
         for scores, rank in ((last, thing.count - 1), (surplus, thing.count)):
-            scores[owners[ranks == rank]] = matches.log_p[individuals[ranks == rank]]
+            scores[owners[ranks == rank]] = matches.log_p[counted[ranks == rank]]
+        last[by_regions] += log(formula.UNSEPARATED)
         enough = best if thing.count == 1 else np.maximum(last, best + np.float32(log(formula.UNCOUNTED)))
         return enough + np.log1p(np.exp(surplus) * np.float32(-formula.SURPLUS))
 
@@ -138,9 +153,27 @@ class Scope:
                 log_p += np.nan_to_num(self.by_photo(related.thing) - best)[candidates.owners]
         return Partners(rows, log_p)
 
+    def _prominence(self, thing: Thing, candidates: Candidates, nouns: LogP | None) -> LogP:
+        """How far each candidate is what the query is about, apart from the scores of its terms."""
+        has_outline = self.evidence.has_outline(thing)
+        by_size = has_outline and not any(isinstance(node, Share) for node in walk(thing))
+        if (key := (candidates, thing.nouns, has_outline, by_size)) not in self._prominences:
+            weights = np.zeros(len(candidates.rows), np.float32)
+            if by_size and not self._is_literal:
+                shares = self.snapshot.shares.take(candidates.rows).astype(np.float32) / formula.LARGE
+                power = formula.SIZE_WEIGHT * (formula.NOUN_WEIGHT if nouns is None else 1)
+                weights += power * np.log(shares.clip(formula.NOUN_FLOOR, 1))
+            if has_outline:
+                weights[candidates.firsts] = self._stand_in(candidates, nouns)
+            if nouns is not None and not self._is_literal:
+                likeliest = np.nan_to_num(candidates.best(nouns + weights), neginf=0)
+                weights -= (1 - formula.NOUN_WEIGHT) * likeliest[candidates.owners]
+            self._prominences[key] = weights
+        return self._prominences[key]
+
     def _stand_in(self, candidates: Candidates, nouns: LogP | None) -> LogP:
         """The whole photo speaks only for an object that was missed: a red wall makes no bird red."""
-        worth = np.where(self.evidence.corrected[self.photos], formula.NEGLIGIBLE, formula.STAND_IN)
+        worth = np.where(self.evidence.corrected[self.photos], formula.NOUN_FLOOR, formula.STAND_IN)
         log_worth = np.log(worth, dtype=np.float32)
         if nouns is None:
             return log_worth
@@ -189,7 +222,7 @@ class Scope:
             case Related():
                 return self.partners(candidates, node).log_p
             case Not(part):
-                return negation(part, self._trait(candidates, part, nouns))
+                return negation(part, self.literal._trait(candidates, part, nouns))
             case And(parts):
                 return self.fuse([(part, self._trait(candidates, part, nouns)) for part in parts])
             case Or(parts):
@@ -212,6 +245,20 @@ def is_crisp(node: Node) -> bool:
 
 def negation(part: Node, log_p: LogP) -> LogP:
     return from_flags(log_p == NEVER) if is_crisp(part) else complement(log_p)
+
+
+def _echo(candidates: Candidates, nouns: LogP | None, parts: tuple[tuple[Node, LogP], ...]) -> LogP:
+    """A photo that is all about one bird gives a second opinion on the bird's attributes."""
+    opinion = np.zeros(len(candidates.firsts), np.float32)
+    for node, values in parts:
+        if all(isinstance(each, Or) or _is_plain_attribute(each) for each in walk(node)):
+            opinion += values[candidates.firsts]
+    aboutness = 1 if nouns is None else np.exp(nouns[candidates.firsts] / 2)
+    return formula.ECHO_WEIGHT * aboutness * opinion
+
+
+def _is_plain_attribute(node: Node) -> bool:
+    return isinstance(node, Term) and node.kind is Kind.ATTRIBUTE and not node.least
 
 
 def _weighted(node: Node, log_p: LogP) -> LogP:

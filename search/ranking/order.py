@@ -57,9 +57,11 @@ class Ranking:
         if self.root is None or self.fusion == "sum":
             return self._everything
         scope = self._scope(good=True)
-        bound = score(scope, self.root, supported=False)
-        hopeful = bound >= cutoff(self.root, self.fusion) + log(formula.USUAL[Kind.ATTRIBUTE])
-        return Scope(self.evidence, scope.photos[hopeful], self.fusion)
+        least = cutoff(self.root, self.fusion) + log(formula.USUAL[Kind.ATTRIBUTE])
+        for supported in (False, True):  # Support reads each photo's vector, so it is left until last.
+            hopeful = score(scope, self.root, supported=supported) >= least
+            scope = Scope(self.evidence, scope.photos[hopeful], self.fusion)
+        return scope
 
     @cached_property
     def good(self) -> Ranked:

@@ -20,7 +20,9 @@ def score(scope: Scope, node: Node, *, supported: bool = True) -> LogP:
         case Thing():
             return scope.by_photo(node) + _support(scope, node, supported)
         case Not(part):
-            return negation(part, score(scope, part, supported=False)) * np.float32(formula.NEGATION_WEIGHT)
+            return negation(part, score(scope.literal, part, supported=False)) * np.float32(
+                formula.NEGATION_WEIGHT
+            )
         case Or(parts):
             return reduce(np.maximum, (score(scope, part, supported=supported) for part in parts))
         case And(parts):

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from ...model.checkpoint import Checkpoint
 from ..language.lexicon import Lexicon
-from ..language.plan import Kind, Term
+from ..language.plan import Term
 
 Vector = NDArray[np.float32]
 Encode = Callable[[Sequence[str]], NDArray[np.float32]]
@@ -27,10 +27,8 @@ class Phrases:
         self._encoding = threading.Lock()
         self._encoded = lru_cache(REMEMBERED_PHRASES)(self._encode_one)
 
-    def of_word(self, term: Term) -> Vector:
-        if term.kind is Kind.NOUN:
-            return self.words.nouns[self.vocabulary.noun_index(term.name)]
-        return self.words.attributes[self.vocabulary.attribute_index(term.name)]
+    def of_noun(self, noun: Term) -> Vector:
+        return self.words.nouns[self.vocabulary.noun_index(noun.name)]
 
     def of_text(self, text: str, nouns: tuple[Term, ...] = ()) -> Vector:
         """Free text, as said of one of these nouns. The "kitchen" of "kitchen table" needs no network."""
@@ -38,14 +36,14 @@ class Phrases:
         if noun := self.lexicon.noun(text):
             known = [noun]
         if all(known):
-            return unit(np.sum([self.of_word(word) for word in (*filter(None, known), *nouns)], axis=0))
+            return unit(np.sum([self.of_noun(word) for word in (*filter(None, known), *nouns)], axis=0))
         return self._encoded(f"{text} {' or '.join(noun.name for noun in nouns)}".strip())
 
     def rival(self, nouns: tuple[Term, ...]) -> Vector:
         """What free text has to beat: the bare nouns, or with none, any noun at all."""
         if not nouns:
             return self._average_noun
-        return np.mean([self.of_word(noun) for noun in nouns], axis=0)
+        return np.mean([self.of_noun(noun) for noun in nouns], axis=0)
 
     @cached_property
     def _average_noun(self) -> Vector:

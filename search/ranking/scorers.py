@@ -5,7 +5,7 @@ from typing import Protocol
 
 import numpy as np
 
-from ...store.codecs import COST_PER_NAT, MAX_COST
+from ...store.codecs import COST_PER_NAT, MAX_COST, to_probabilities
 from ...store.snapshot import Snapshot
 from . import formula
 from .arrays import Flags, LogP, Rows, from_costs, log_sigmoid
@@ -23,20 +23,17 @@ class Scorer(Protocol):
 class NounScorer:
     """The probability that an object is any of some nouns, and that a whole photo shows one."""
 
-    _LOG_P = np.log(np.exp(from_costs(np.arange(256, dtype=np.uint8))) + np.float32(formula.NOUN_FLOOR)).clip(
-        max=0
-    )
-
     def __init__(self, snapshot: Snapshot, names: list[str]) -> None:
         self._listed, costs = snapshot.nouns(names)
         self._costs = np.full(snapshot.object_count, MAX_COST, np.uint8)
         self._costs[self._listed] = costs
+        self._log_p = np.log(to_probabilities(np.arange(256)) + np.float32(formula.NOUN_FLOOR)).clip(max=0)
 
     def candidates(self) -> Rows:
         return self._listed
 
     def log_p(self, rows: Rows) -> LogP:
-        return self._LOG_P[self._costs[rows]]
+        return self._log_p.take(self._costs.take(rows))
 
 
 class AttributeScorer:
@@ -79,12 +76,10 @@ class TextScorer:
         self._snapshot, self._direction, self._intercept = snapshot, contrast * np.float32(slope), intercept
 
     def candidates(self) -> Rows:
-        size = formula.SHORTLIST
-        while True:
-            rows, similarities = self._snapshot.vectors.nearest(self._direction, size)
-            if len(rows) < size or similarities[-1] + self._intercept < log(formula.MARGIN):
-                return np.sort(rows)
-            size *= 4
+        rows, similarities = self._snapshot.vectors.nearest(self._direction, formula.SHORTLIST)
+        if len(rows) == formula.SHORTLIST and similarities[-1] + self._intercept > log(formula.MARGIN):
+            return np.union1d(rows, self._snapshot.starts)
+        return np.sort(rows)
 
     def log_p(self, rows: Rows) -> LogP:
         return log_sigmoid(

@@ -7,9 +7,9 @@ from ..codecs import rotate, to_vectors
 from .rows import Rows
 from .segment import Segment
 
-SHORTLIST_FACTOR = 20
+SHORTLIST_FACTOR = 4
 """So many times the number of results are compared exactly."""
-_LEAST_SHORTLIST = 1000
+_LEAST_SHORTLIST = 2000
 _BLOCK = 128
 """Rows that are widened to float32 at once. They should stay in the processor's cache."""
 

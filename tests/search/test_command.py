@@ -54,10 +54,16 @@ def test_other_formats(run, tmp_path):
 
 
 def test_notes_go_to_standard_error(run):
-    result = run("purple giraffe", "--explain")
+    result = run("find a purple giraffe", "--explain")
     assert (result.exit_code, result.stdout) == (0, "")
     assert "giraffe (noun)" in result.stderr
+    assert "Ignored: find" in result.stderr
     assert "No good match" in result.stderr
+
+
+@pytest.mark.parametrize("words", [["bird", "-blue", "-hat"], ["-blue bird"]])
+def test_a_leading_minus_is_no_option(run, words):
+    assert run(*words, "--format", "paths").stdout.endswith("red bird.jpg\n")
 
 
 def test_topics_rank_every_photo(run, tmp_path):
@@ -80,6 +86,7 @@ def test_topics_rank_every_photo(run, tmp_path):
     ("arguments", "status", "cause"),
     [
         ([], 2, "Give a QUERY"),
+        (["bird", "--limt", "3"], 2, "--limt"),
         (["bird", "--same", "color"], 2, "needs --like"),
         (["bird after:1/2/2024"], 2, "year first"),
         (["bird", "--library", "nowhere"], 1, "no library"),

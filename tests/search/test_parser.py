@@ -87,7 +87,7 @@ MEANINGS = {
     "man[!with hat[]]": ["man without a hat"],
     "bridge[!over water[]]": ["bridge not over water"],
     "cat[eating, with fish[]]": ["cat eating a fish"],
-    "dog[sitting, on bench[]]": ["dog sitting on a bench"],
+    "dog[sitting, on bench[]]": ["dog sitting on a bench", "a dog sits on a bench"],
     "dog[night]": ["dog at night"],
     "2horse[brown]": ["two brown horses", "2 brown horses"],
     "cat[gray]": ["grey cat", "gray cat(s)", "ｇｒａｙ cat"],
@@ -179,7 +179,6 @@ def test_the_outline_shows_what_each_word_became():
         "  scary (free text)",
         "  not",
         "    black (color attribute)",
-        "ignored: photos, of",
     ]
 
 

@@ -41,6 +41,35 @@ def test_terms_multiply_and_a_photo_ranks_by_its_best_object(staged):
     assert terms == pytest.approx({"bird": 0.7, "small": 0.8, "red": 0.9}, rel=0.02)
 
 
+def test_a_doubtful_noun_does_not_drown_the_attribute_but_decides_which_object_is_meant(staged):
+    doubtful = prop("hat", {"black": 0.9}, nouns={"hat": 0.2})
+    searcher = staged(
+        doubtful=scene([doubtful]),
+        sure=scene([prop("hat", {"black": 0.25})]),
+        outshone=scene([prop("hat", {"black": 0.1}), doubtful]),
+    )
+    assert found(searcher, "black hat", weak=True) == ["doubtful", "sure", "outshone"]
+
+
+def test_a_small_object_ranks_lower_but_is_still_ruled_out_in_full(staged):
+    searcher = staged(
+        far=scene([prop("bench"), prop("car", box=(0, 0, 16, 16))]), near=scene([prop("bench"), prop("car")])
+    )
+    assert found(searcher, "car") == ["near", "far"]
+    assert max(searcher.photo_scores("bench without cars").values()) < 0.001
+
+
+def test_a_photo_that_is_about_the_noun_has_a_say_in_its_attributes(staged):
+    bird = [prop("bird", {"red": 0.8})]
+    searcher = staged(
+        agrees=scene(bird, {"red": 0.9}, nouns={"bird": 0.9}),
+        aside=scene(bird, {"red": 0.1}),
+        doubts=scene(bird, {"red": 0.1}, nouns={"bird": 0.9}),
+    )
+    scores = {name: hit.score for hit in searcher.hits("red bird", weak=True) for name in names([hit])}
+    assert scores["doubts"] < 0.8 * min(scores["agrees"], scores["aside"])
+
+
 def test_a_sum_forgives_one_bad_term(staged):
     searcher = staged(
         even=scene([prop("bird", {"small": 0.45, "red": 0.45})]),
@@ -55,7 +84,7 @@ def test_a_missed_object_never_scores_zero_and_the_whole_photo_can_stand_in(stag
     searcher = staged(missed=scene([prop("cup")]), stated=scene([prop("cup")], nouns={"horse": 0.9}))
     stated, missed = searcher.search("horse", weak=True).hits
 
-    assert stated.score == pytest.approx(0.9 * formula.STAND_IN, rel=0.03)
+    assert stated.score == pytest.approx((0.9 * formula.STAND_IN) ** formula.NOUN_WEIGHT, rel=0.03)
     assert stated.objects[0].origin is Origin.PHOTO
     assert (missed.good, missed.score > 0) == (False, True)
 
@@ -81,7 +110,7 @@ def test_the_whole_photo_supports_an_object(staged):
 def test_a_broad_noun_adds_up_its_narrower_ones(staged):
     searcher = staged(unsure=scene([prop("bus", nouns={"bus": 0.5, "truck": 0.4})]), dog=scene([prop("dog")]))
     (hit,) = searcher.search("vehicle").hits
-    assert (names([hit]), hit.score) == (["unsure"], pytest.approx(0.9, rel=0.03))
+    assert (names([hit]), hit.score) == (["unsure"], pytest.approx(0.9**formula.NOUN_WEIGHT, rel=0.03))
 
 
 def test_attributes_bind_to_their_own_object(staged):
@@ -155,10 +184,11 @@ def test_counts_take_individuals_and_prefer_the_exact_number(staged):
         one=scene([brown, prop("horse", {"white": 0.9})]),
         two=scene([brown] * 2),
         three=scene([brown] * 3),
-        patches=scene([prop("horse", {"brown": 0.9}, origin="patches")] * 2),
+        patches=scene([prop("horse", {"brown": 0.7}, origin="patches")] * 2),
+        parts=scene([brown, *[prop("horse", {"brown": 0.9}, origin="patches")] * 2]),
     )
     hits = searcher.search("two brown horses").hits
-    assert (names(hits), len(hits[0].objects)) == (["two", "three"], 2)
+    assert (names(hits), len(hits[0].objects)) == (["two", "three", "patches"], 2)
 
 
 def test_a_whole_photo_attribute_is_scored_on_the_whole_photo(staged):
@@ -290,4 +320,5 @@ def test_bad_options_are_refused(staged, options):
 
 def test_the_floor_is_below_any_cut_off():
     """Photos that list none of a query's nouns are never looked at for good matches."""
-    assert formula.MARGIN * min(formula.USUAL.values()) ** 4 > formula.NOUN_FLOOR
+    missed = (formula.NOUN_FLOOR * formula.STAND_IN) ** formula.NOUN_WEIGHT * formula.SUPPORT_FLOOR
+    assert formula.MARGIN * min(formula.USUAL.values()) ** 4 > missed
