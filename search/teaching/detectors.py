@@ -1,49 +1,84 @@
 """From examples to a scorer of a library's objects. The last few are kept, so paging learns nothing."""
 
+from collections.abc import Callable, Hashable, Sequence
+from threading import Lock
+
 import numpy as np
 
 from ...model.checkpoint import Checkpoint
 from ...store.library import Library
 from ...store.snapshot import Snapshot
-from ..ranking.arrays import LogP, Rows, log_sigmoid
+from ..errors import QueryError
 from ..ranking.scorers import Scorer
 from .concepts import concept_examples, get_concept
-from .examples import Examples
+from .examples import Example, Examples, find_photos
+from .lesson import Negatives, learn
 from .respects import SameIn
+from .scorers import Like, Marked, Unlike
 from .table import Table
+
+NEGATIVES = 256
+KEPT = 8
 
 
 class Detectors:
-    def __init__(self, library: Library) -> None:
-        self._library = library
+    def __init__(self, library: Library, negatives: int = NEGATIVES) -> None:
+        self._library, self._negative_count = library, negatives
+        self._lock = Lock()
+        self._snapshot: Snapshot | None = None
+        self._scorers: dict[Hashable, Scorer] = {}
+        self._negatives: dict[Hashable, Negatives] = {}
 
     def of_concept(self, snapshot: Snapshot, checkpoint: Checkpoint, name: str) -> Scorer:
-        return self.of_examples(
-            snapshot, checkpoint, concept_examples(self._library, get_concept(self._library, name))
-        )
+        concept = get_concept(self._library, name)
+        return self._kept(concept, snapshot, checkpoint, lambda: concept_examples(self._library, concept))
 
     def of_examples(self, snapshot: Snapshot, checkpoint: Checkpoint, examples: Examples) -> Scorer:
-        if examples.respects:
-            return SameIn(snapshot, checkpoint, examples)
-        return _Nearest(snapshot, checkpoint, examples)
-
-
-class _Nearest:
-    """Rocchio's direction: towards the right examples, and away from the wrong ones."""
-
-    def __init__(self, snapshot: Snapshot, checkpoint: Checkpoint, examples: Examples) -> None:
-        self._snapshot, self._direction = snapshot, np.zeros(checkpoint.vector_size, np.float32)
-        for some, weight in (examples.like, 1.0), (examples.unlike, -0.3):
-            if some:
-                table = Table(some, checkpoint.vocabulary)
-                mean = table.vectors[np.where(table.is_object, table.subjects, table.starts)].mean(axis=0)
-                self._direction += weight * mean / np.linalg.norm(mean)
-        self._direction /= np.linalg.norm(self._direction)
-
-    def candidates(self) -> Rows:
-        return np.sort(self._snapshot.vectors.nearest(self._direction, 4000)[0])
-
-    def log_p(self, rows: Rows) -> LogP:
-        return log_sigmoid(
-            20 * (self._snapshot.vectors.similarities(self._direction, rows) - np.float32(0.75))
+        sides = (
+            tuple((each.anchor, each.tags) for each in side) for side in (examples.like, examples.unlike)
         )
+        return self._kept((*sides, *examples.respects), snapshot, checkpoint, lambda: examples)
+
+    def _kept(
+        self, key: Hashable, snapshot: Snapshot, checkpoint: Checkpoint, examples: Callable[[], Examples]
+    ) -> Scorer:
+        with self._lock:
+            if snapshot is not self._snapshot:
+                self._snapshot, self._scorers = snapshot, {}
+            scorer = self._scorers.pop(key, None) or self._scorer(snapshot, checkpoint, examples())
+            self._scorers = dict([*self._scorers.items(), (key, scorer)][-KEPT:])
+            return scorer
+
+    def _scorer(self, snapshot: Snapshot, checkpoint: Checkpoint, examples: Examples) -> Scorer:
+        if not (examples.like or examples.unlike):
+            raise QueryError("Give at least one example.")
+        if examples.respects:
+            scorer = SameIn(snapshot, checkpoint, examples)
+        elif examples.like:
+            lesson = learn(examples.like, examples.unlike, self._random(snapshot, checkpoint), checkpoint)
+            scorer = Like(snapshot, checkpoint.vocabulary, lesson)
+        else:
+            scorer = Unlike(
+                snapshot, learn(examples.unlike, (), self._random(snapshot, checkpoint), checkpoint)
+            )
+        return Marked(
+            scorer, snapshot, self._rows(snapshot, examples.like), self._rows(snapshot, examples.unlike)
+        )
+
+    def _random(self, snapshot: Snapshot, checkpoint: Checkpoint) -> Negatives:
+        """Chosen by a hash of their ids, so they stay nearly the same as the library grows."""
+        live = np.flatnonzero(snapshot.live_photos)
+        hashes = snapshot.photo_ids[live].astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15)
+        photos = live[np.argsort(hashes)[: self._negative_count]]
+        key = snapshot.generation, snapshot.object_ids(snapshot.starts[photos]).tobytes()
+        if key not in self._negatives:
+            if not (examples := find_photos(self._library, snapshot.photo_ids[photos].tolist())):
+                raise QueryError("The library has no photos to compare the examples with.")
+            self._negatives = {key: Negatives(examples, Table.of(examples, checkpoint.vocabulary))}
+        return self._negatives[key]
+
+    def _rows(self, snapshot: Snapshot, examples: Sequence[Example]) -> list[int]:
+        ids = self._library.objects.attach([each.anchor for each in examples])
+        return [
+            row for row in snapshot.rows_of([each for each in ids if each is not None]).tolist() if row >= 0
+        ]

@@ -43,6 +43,12 @@ class Example:
     def is_object(self) -> bool:
         return self.anchor.box is not None
 
+    @property
+    def noun(self) -> str:
+        """What its subject most likely is."""
+        nouns = self.nouns[self.subject]
+        return max(nouns, key=nouns.__getitem__) if self.subject and nouns else WHOLE_PHOTO
+
 
 @dataclass(frozen=True)
 class Examples:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from math import log
 
 import numpy as np
 
@@ -10,9 +11,10 @@ from ...model.vocabulary import Vocabulary, normalise
 from ...store.codecs import to_probabilities
 from ...store.snapshot import Snapshot
 from ..errors import QueryError
-from ..ranking.arrays import LogP, Rows, complement, log_sigmoid
+from ..ranking import formula
+from ..ranking.arrays import Flags, LogP, Rows, complement, log_sigmoid
 from .examples import Example, Examples
-from .table import Floats, Table
+from .table import Floats, attribute_costs
 
 SHORTLIST = 2000
 MOST_ATTRIBUTES = 3
@@ -45,6 +47,8 @@ class _Trait:
     """Its share of its type."""
     usual: float
     """Its probability among the examples."""
+    suits: Flags
+    """Whether it makes sense for each of the snapshot's names."""
     projection: Floats
     """A_c"""
     target: Floats | None
@@ -85,6 +89,7 @@ class SameIn:
     def _fit(self, trait: _Trait, rows: Rows, embeddings: Floats) -> LogP:
         has = to_probabilities(self._snapshot.costs(trait.attribute, rows))
         log_p = 0.5 * np.log(np.minimum(has / np.float32(trait.usual), 1))
+        log_p[~trait.suits[self._snapshot.name_of[rows]]] += log(formula.MISAPPLIED)
         if trait.target is None:
             return log_p
         slope, intercept = SIMILARITY
@@ -97,24 +102,40 @@ class SameIn:
     ) -> list[_Trait]:
         if not examples:
             return []
-        table, embeddings = Table(examples, checkpoint.vocabulary), self._current_embeddings(examples)
-        usual = to_probabilities(table.attributes[table.subjects]).mean(axis=0)
-        traits = []
+        vocabulary, embeddings = checkpoint.vocabulary, self._current_embeddings(examples)
+        subjects = [attribute_costs([each], vocabulary)[each.subject] for each in examples]
+        usual, traits = to_probabilities(subjects).mean(axis=0), []
         for name in types:
-            surest = sorted(checkpoint.vocabulary.types[name], key=lambda each: -usual[each])[
-                :MOST_ATTRIBUTES
-            ]
+            suited = _suited(vocabulary, name, examples)
+            surest = sorted(suited, key=lambda each: -usual[each])[:MOST_ATTRIBUTES]
             chosen = [each for each in surest if usual[each] >= LEAST_SHARE * usual[surest[0]]]
             for attribute in chosen:
                 projection = checkpoint.projection(attribute)
                 target = _unit(_unit(embeddings @ projection.T).mean(axis=0)) if len(embeddings) else None
                 weight = float(usual[attribute] / usual[chosen].sum())
-                traits.append(_Trait(attribute, weight, float(usual[attribute]), projection, target))
+                word = vocabulary.attributes[attribute].name
+                suits = np.array([vocabulary.applies(word, noun) for noun in self._snapshot.names])
+                traits.append(_Trait(attribute, weight, float(usual[attribute]), suits, projection, target))
         return traits
 
     def _current_embeddings(self, examples: Sequence[Example]) -> Floats:
         model = self._snapshot.generation and self._snapshot.generation.identity
         return np.array([each.scores[each.subject].embeddings() for each in examples if each.model == model])
+
+
+def _suited(vocabulary: Vocabulary, type_: str, examples: Sequence[Example]) -> list[int]:
+    """The attributes of a type that make sense for some example. A person has no colour."""
+    nouns = sorted({each.noun for each in examples})
+    suited = [
+        index
+        for index in vocabulary.types[type_]
+        if any(vocabulary.applies(vocabulary.attributes[index].name, noun) for noun in nouns)
+    ]
+    if not suited:
+        raise QueryError(
+            f"The example is of a {nouns[0]}, which is given no {type_}. Choose or crop to another object."
+        )
+    return suited
 
 
 def _unit(vectors: Floats) -> Floats:

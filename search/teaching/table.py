@@ -1,84 +1,103 @@
 """The objects of some examples as arrays, in the words of the library's present model."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
 from functools import cache, cached_property
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ...model.vocabulary import Vocabulary
 from ...store.codecs import MAX_COST, to_costs, to_vectors
-from ..ranking.arrays import Flags, Rows, best_in_runs
+from ..ranking.arrays import Rows
 from .examples import Example
 
 Floats = NDArray[np.float32]
-Costs = NDArray[np.uint8]
+Costs = NDArray[np.integer]
+"""-ln(p) in the store's steps, so adding them multiplies probabilities."""
 
 
+@dataclass(frozen=True, eq=False)
 class Table:
     """A row for each object, example by example, the whole photo first."""
 
-    def __init__(self, examples: Sequence[Example], vocabulary: Vocabulary) -> None:
-        self.examples, self.vocabulary = examples, vocabulary
-        counts = [len(each.nouns) for each in examples]
-        self.starts: Rows = np.cumsum([0, *counts])[:-1]
-        self.owners: Rows = np.repeat(np.arange(len(examples)), counts)
-        self.subjects: Rows = self.starts + [each.subject for each in examples]
-        self.is_object: Flags = np.array([each.is_object for each in examples], bool)
+    counts: Rows
+    pointed_at: NDArray[np.bool_]
+    """Which examples are of one object. It is their second row."""
+    attributes: Costs
+    """[rows, attributes]"""
+    nouns: Costs
+    """[rows, nouns], where a noun includes its narrower ones."""
+    vector_codes: NDArray[np.int8]
+
+    @classmethod
+    def of(cls, examples: Sequence[Example], vocabulary: Vocabulary) -> Self:
+        """Takes at least one example."""
+        return cls(
+            np.array([len(each.nouns) for each in examples]),
+            np.array([each.is_object for each in examples]),
+            attribute_costs(examples, vocabulary),
+            _noun_costs([nouns for each in examples for nouns in each.nouns], vocabulary),
+            np.concatenate([each.scores.vector_codes for each in examples]),
+        )
 
     def __len__(self) -> int:
-        return len(self.examples)
+        return len(self.counts)
+
+    def __add__(self, other: "Table") -> "Table":
+        return Table(*(np.concatenate([getattr(self, f.name), getattr(other, f.name)]) for f in fields(self)))
+
+    @cached_property
+    def starts(self) -> Rows:
+        return np.cumsum(self.counts) - self.counts
+
+    @cached_property
+    def choices(self) -> Rows:
+        """[examples, most]: the rows that each example could be about, with its last one repeated."""
+        places = np.minimum(np.arange(self.counts.max()), self.counts[:, None] - 1)
+        return self.starts[:, None] + np.where(self.pointed_at[:, None], 1, places)
 
     def best_rows(self, values: Floats) -> Rows:
-        """Each example's object with the largest value, or the one that was pointed at."""
-        return np.where(self.is_object, self.subjects, best_in_runs(values, self.starts))
+        """The choice of each example that has the largest value."""
+        return self.choices[np.arange(len(self)), values[self.choices].argmax(axis=1)]
 
-    def best(self, values: Floats) -> Floats:
+    def least(self, costs: Costs) -> Costs:
         """[rows, ...] to [examples, ...]."""
-        best = np.maximum.reduceat(values, self.starts)
-        best[self.is_object] = values[self.subjects[self.is_object]]
-        return best
+        return np.stack([costs[rows[0] : rows[-1] + 1].min(axis=0) for rows in self.choices])
 
-    @cached_property
-    def vectors(self) -> Floats:
-        return to_vectors(np.concatenate([each.scores.vector_codes for each in self.examples]))
+    def vectors(self, rows: Rows) -> Floats:
+        return to_vectors(self.vector_codes[rows])
 
-    @cached_property
-    def attributes(self) -> Costs:
-        """[rows, attributes]. An example lacks what the model that scored it had no word for."""
 
-        @cache
-        def columns(names: tuple[str, ...]) -> Rows:
-            known = {name: column for column, name in enumerate(names)}
-            return np.array([known.get(each.name, -1) for each in self.vocabulary.attributes])
+def attribute_costs(examples: Sequence[Example], vocabulary: Vocabulary) -> Costs:
+    """An example lacks what the model that scored it had no word for."""
 
-        def costs(example: Example) -> Costs:
-            wanted = columns(example.attributes)
-            return np.where(wanted < 0, np.uint8(MAX_COST), example.scores.costs[:, wanted])
+    @cache
+    def columns(names: tuple[str, ...]) -> Rows:
+        known = {name: column for column, name in enumerate(names)}
+        return np.array([known.get(each.name, -1) for each in vocabulary.attributes])
 
-        return np.concatenate([costs(each) for each in self.examples])
+    def costs(example: Example) -> Costs:
+        wanted = columns(example.attributes)
+        return np.where(wanted < 0, np.uint8(MAX_COST), example.scores.costs.take(wanted, axis=1))
 
-    @cached_property
-    def nouns(self) -> Costs:
-        """[rows, nouns], where a noun includes its narrower ones."""
+    return np.concatenate([costs(each) for each in examples])
 
-        @cache
-        def family(name: str) -> list[int]:
-            return [
-                index
-                for each in self.vocabulary.broader(name)
-                if (index := self.vocabulary.noun_index(each)) is not None
-            ]
 
-        width = len(self.vocabulary.nouns)
-        listed = (nouns for example in self.examples for nouns in example.nouns)
-        cells, probabilities = [], []
-        for row, nouns in enumerate(listed):
-            for name, probability in nouns.items():
-                for column in family(name):
-                    cells.append(row * width + column)
-                    probabilities.append(probability)
-        distinct, which = np.unique(np.array(cells, np.intp), return_inverse=True)
-        costs = np.full((len(self.owners), width), MAX_COST, np.uint8)
-        costs.flat[distinct] = to_costs(np.bincount(which, probabilities))
-        return costs
+def _noun_costs(objects: Sequence[Mapping[str, float]], vocabulary: Vocabulary) -> Costs:
+    @cache
+    def family(name: str) -> list[int]:
+        return [at for at in map(vocabulary.noun_index, vocabulary.broader(name)) if at is not None]
+
+    width = len(vocabulary.nouns)
+    cells, probabilities = [], []
+    for row, nouns in enumerate(objects):
+        for name, probability in nouns.items():
+            for column in family(name):
+                cells.append(row * width + column)
+                probabilities.append(probability)
+    distinct, which = np.unique(np.array(cells, np.intp), return_inverse=True)
+    costs = np.full((len(objects), width), MAX_COST, np.uint8)
+    costs.flat[distinct] = to_costs(np.bincount(which, probabilities))
+    return costs

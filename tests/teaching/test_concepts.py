@@ -1,0 +1,180 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from attrsearch.model.vocabulary import Vocabulary
+from attrsearch.search.errors import QueryError
+from attrsearch.search.searcher import Searcher
+from attrsearch.search.teaching import (
+    ConceptSummary,
+    Examples,
+    concept_marks,
+    delete_concept,
+    export_concept,
+    import_concept,
+    list_concepts,
+    rename_concept,
+    save_concept,
+    teach_concept,
+)
+from attrsearch.store.codecs import Scores
+from attrsearch.store.errors import LibraryError, NotFound
+from support.libraries import (  # noqa: F401
+    add_photos,
+    begin_generation,
+    build_library,
+    database_url,
+    library,
+    photo,
+    save_wordy_checkpoint,
+    thing,
+)
+from support.streets import RED_BUSES, example, names, object_id, street, streets
+
+FIXTURE = Path(__file__).parent / "fixtures" / "concept-1.json"
+
+
+def taught(opened):
+    add_photos(opened, streets())
+    save_concept(opened, "Route-9", Examples([example(opened, name) for name in RED_BUSES[:4]]))
+    return Searcher(opened)
+
+
+@pytest.fixture
+def searcher(tmp_path):
+    with taught(build_library(tmp_path / "library", [])) as opened:
+        yield opened
+
+
+def found(searcher, query):
+    return set(names(searcher.hits(query)))
+
+
+def test_a_concept_is_a_word_in_any_query_and_applies_to_later_photos(library):  # noqa: F811
+    searcher = taught(library)
+    assert found(searcher, "route-9") == set(RED_BUSES)
+    assert found(searcher, "Route 9 not rusty") == set(RED_BUSES[:6])
+    add_photos(library, [street("later", thing("bus", "red")), street("other", thing("bus", "blue"))])
+    assert found(searcher, "route-9") == {*RED_BUSES, "later"}
+
+
+def test_a_concept_scores_as_its_examples_do(searcher):
+    examples = Examples([example(searcher.library, name) for name in RED_BUSES[:4]])
+    assert searcher.photo_scores("route-9") == searcher.photo_scores("", examples=examples)
+
+
+def test_marks_add_up_and_the_later_one_counts(searcher):
+    opened = searcher.library
+    assert "red-bus-7" in found(searcher, "route-9")
+    wrong = [example(opened, name) for name in ("red-bus-7", "red-bus-0")]
+    assert teach_concept(opened, "route 9", Examples(unlike=wrong)) == ConceptSummary("Route-9", 3, 2)
+    assert not found(searcher, "route-9") & {"red-bus-7", "red-bus-0"}
+    assert set(concept_marks(opened, "route-9")[1]) == {
+        object_id(opened, "red-bus-7"),
+        object_id(opened, "red-bus-0"),
+    }
+
+
+def test_marks_follow_an_object_that_was_found_again(searcher):
+    opened = searcher.library
+    add_photos(opened, [photo("cup.jpg", thing("cup", box=(100, 100, 80, 80), origin="patches"))])
+    save_concept(opened, "my-cup", Examples([example(opened, "cup", "cup")]))
+    add_photos(opened, [photo("cup.jpg", thing("plate"), thing("cup", box=(105, 98, 76, 84)))])
+    assert concept_marks(opened, "my-cup") == ([object_id(opened, "cup", "cup")], [])
+
+
+def test_a_concept_survives_a_model_with_other_words_and_vectors(searcher, tmp_path):
+    opened, default = searcher.library, Vocabulary.default()
+    model = save_wordy_checkpoint(tmp_path / "model", Vocabulary(default.attributes[::-1], default.nouns))
+    generation = begin_generation(opened, model)
+
+    def rescored(objects):
+        rows = [
+            (o.scores.probabilities()[::-1], o.scores.vectors()[::-1], -o.scores.embeddings())
+            for o in objects
+        ]
+        return Scores.encode(*zip(*rows, strict=True))
+
+    objects = opened.objects.of_photos(opened.photos.ids())
+    opened.generations.store_scores(generation, {each: rescored(objects[each]) for each in objects})
+    opened.activate(generation)
+    assert found(searcher, "route-9") == set(RED_BUSES)
+
+
+def elsewhere(folder, **options):
+    """A library with none of the examples' photos."""
+    photos = [each for each in streets() if not each.path.startswith("red-bus")]
+    return Searcher(build_library(folder, [*photos, street("theirs", thing("bus", "red"))], **options))
+
+
+def test_an_exported_concept_works_in_another_library(searcher, tmp_path):
+    data = export_concept(searcher.library, "route-9")
+    assert b"red-bus" not in data
+    with elsewhere(tmp_path / "other") as other:
+        assert import_concept(other.library, data) == ConceptSummary("Route-9", 4, 0)
+        assert found(other, "route-9") == {"theirs"}
+        assert export_concept(other.library, "route-9") == data
+        with pytest.raises(LibraryError, match="already"):
+            import_concept(other.library, data)
+        assert import_concept(other.library, data, "twin").name == "twin"
+
+
+def test_a_file_of_format_1_still_works(tmp_path):
+    with elsewhere(tmp_path / "other") as other:
+        assert import_concept(other.library, FIXTURE.read_bytes()) == ConceptSummary("route-9", 3, 1)
+        assert names(other.hits("route-9", weak=True, limit=1)) == ["theirs"]
+
+
+def test_another_backbones_examples_are_not_used(tmp_path):
+    with elsewhere(
+        tmp_path / "other", model=save_wordy_checkpoint(tmp_path / "model", vector_size=32)
+    ) as other:
+        import_concept(other.library, FIXTURE.read_bytes())
+        with pytest.raises(QueryError, match="another backbone"):
+            other.search("route-9")
+
+
+def damaged(change):
+    file = json.loads(FIXTURE.read_bytes())
+    change(file)
+    return json.dumps(file).encode()
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda file: file.update(format=2, marks="anything"), "newer attrsearch"),
+        (lambda file: file.pop("kind"), "not a concept"),
+        (lambda file: file.update(marks=[]), "at least one"),
+        (lambda file: file.update(name="red"), "means something"),
+        (lambda file: file["marks"][0]["sample"]["objects"][0].update(costs="AAAA"), "do not fit"),
+        (lambda file: file["marks"][0]["sample"].update(subject=99), "do not fit"),
+        (lambda file: file["marks"][0]["sample"].update(objects=[]), "do not fit"),
+    ],
+)
+def test_a_bad_file_is_refused_with_its_cause(tmp_path, change, message):
+    with build_library(tmp_path / "library", [photo("a.jpg")]) as opened:
+        with pytest.raises(LibraryError, match=message):
+            import_concept(opened, damaged(change))
+        assert list_concepts(opened) == []
+
+
+def test_renaming_and_deleting(searcher):
+    opened = searcher.library
+    save_concept(opened, "other-one", Examples([example(opened, "blue-car-0")]))
+    with pytest.raises(LibraryError, match="already"):
+        rename_concept(opened, "route-9", "Other One")
+    rename_concept(opened, "route-9", "größter-bus")
+    assert found(searcher, "größter-bus") == set(RED_BUSES)
+    delete_concept(opened, "größter bus")
+    assert [each.name for each in list_concepts(opened)] == ["other-one"]
+    with pytest.raises(NotFound):
+        delete_concept(opened, "größter-bus")
+
+
+def test_a_name_that_a_query_could_not_reach_is_refused(searcher):
+    examples = Examples([example(searcher.library, "blue-car-0")])
+    for name in ["", "Red", "buses", "without", "12", "-minus", "a:b", 'say"', "x" * 61, "a-b-c-d-e-f-g"]:
+        with pytest.raises(QueryError):
+            save_concept(searcher.library, name, examples)

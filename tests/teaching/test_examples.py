@@ -1,0 +1,139 @@
+"""Searching by example, through the real store and ranking."""
+
+import numpy as np
+import pytest
+
+from attrsearch.search.errors import QueryError
+from attrsearch.search.searcher import Searcher
+from attrsearch.search.teaching import Examples, examples_of_objects, scorers
+from attrsearch.search.teaching.examples import MAX_EXAMPLES
+from attrsearch.store.errors import NotFound
+from support.libraries import add_photos, build_library, photo, thing
+from support.streets import RED_BUSES, example, names, object_id, streets
+
+
+@pytest.fixture(scope="module")
+def searcher(tmp_path_factory):
+    with Searcher(build_library(tmp_path_factory.mktemp("streets") / "library", streets())) as opened:
+        yield opened
+
+
+def search(searcher, query="", like=(), unlike=(), respects=(), **options):
+    like, unlike = ([example(searcher.library, *each.split("/")) for each in some] for some in (like, unlike))
+    return searcher.search(query, examples=Examples(like, unlike, respects), limit=1000, **options).hits
+
+
+def test_photos_teach_which_of_their_objects_is_meant(searcher):
+    hits = search(searcher, like=RED_BUSES[:4])
+    assert set(names(hits)) == set(RED_BUSES)
+    assert {hit.objects[0].name for hit in hits} == {"bus"}
+
+
+def test_a_colour_on_another_object_does_not_count(searcher):
+    ranked = names(search(searcher, like=RED_BUSES[:4], weak=True))
+    assert max(map(ranked.index, RED_BUSES)) < ranked.index("white-bus-red-car")
+
+
+def test_one_object_finds_its_like_in_other_scenes(searcher):
+    hits = search(searcher, like=["red-bus-0/bus"], weak=True)
+    assert names(hits)[0] == "red-bus-0"
+    assert set(names(hits)[: len(RED_BUSES)]) == set(RED_BUSES)
+
+
+def test_marked_photos_take_the_side_that_they_were_given(searcher):
+    found = names(search(searcher, like=[*RED_BUSES[:4], "green-bench-0"], unlike=["red-bus-5"]))
+    assert "green-bench-0" in found
+    assert "red-bus-5" not in found
+
+
+def test_a_hit_that_was_marked_wrong_does_not_come_back_under_another_object(searcher):
+    assert "red-bus-5" not in names(search(searcher, like=RED_BUSES[:4], unlike=["red-bus-5/bus"]))
+
+
+def test_only_the_object_that_is_meant_matches(searcher):
+    hits = search(searcher, like=RED_BUSES[:4], by="object")
+    assert [hit.objects[0].name for hit in hits] == ["bus"] * len(RED_BUSES)
+
+
+@pytest.mark.parametrize("size", [2, 9])
+def test_a_shortlist_finds_the_same_matches_as_scoring_every_photo(searcher, monkeypatch, size):
+    """The short one has to grow."""
+    expected = {hit.path: hit.score for hit in search(searcher, like=RED_BUSES[:4])}
+    monkeypatch.setattr(scorers, "SHORTLIST", size)
+    hits = search(Searcher(searcher.library), like=RED_BUSES[:4], weak=True)
+    assert {hit.path: hit.score for hit in hits if hit.good} == pytest.approx(expected, rel=1e-4)
+    assert len(hits) == len(streets())
+
+
+def test_examples_combine_with_words(searcher):
+    assert set(names(search(searcher, "rusty", like=RED_BUSES[:4]))) == {"red-bus-6", "red-bus-7"}
+
+
+def test_wrong_marks_alone_push_their_like_down(searcher):
+    ranked = names(search(searcher, "bus", unlike=["red-bus-0/bus", "red-bus-1/bus"], weak=True))
+    assert ranked.index("blue-bus-0") < min(map(ranked.index, RED_BUSES))
+    assert "blue-bus-0" in names(search(searcher, "bus", unlike=["red-bus-0/bus"]))
+
+
+@pytest.mark.parametrize("respect", ["color", "Colour", "colors"])
+def test_alike_in_colour_crosses_kinds_of_object(searcher, respect):
+    found = names(search(searcher, like=["red-bus-0/bus"], respects=[respect]))
+    assert {"red-car-0", "red-bench-0", "red-bus-3"} <= set(found)
+    assert not any(name.startswith(("blue", "green")) for name in found)
+
+
+def test_alike_in_one_respect_combines_with_a_noun(searcher):
+    found = names(search(searcher, "bench", like=["red-bus-0/bus"], respects=["color"]))
+    assert found
+    assert all(name.startswith("red-bench") for name in found)
+
+
+def test_the_projected_embedding_orders_objects_of_equal_scores(tmp_path):
+    near, far = np.eye(16)[0] + 0.2 * np.eye(16)[1], np.eye(16)[0] + 3 * np.eye(16)[1]
+    embeddings = {"example": np.eye(16)[0], "far": far, "near": near}
+    photos = [photo(f"{name}.jpg", thing("cup", "red", embedding=z)) for name, z in embeddings.items()]
+    with Searcher(build_library(tmp_path / "library", photos)) as searcher:
+        hits = search(searcher, like=["example/cup"], respects=["color"], weak=True)
+        assert names(hits) == ["example", "near", "far"]
+
+
+def test_people_are_never_compared_by_colour(tmp_path):
+    photos = [
+        photo(f"{noun}.jpg", thing(noun, "brown"), whole={"brown": 0.01}) for noun in ("man", "cup", "bag")
+    ]
+    with Searcher(build_library(tmp_path / "library", photos)) as searcher:
+        assert set(names(search(searcher, like=["cup/cup"], respects=["color"]))) == {"cup", "bag"}
+        with pytest.raises(QueryError, match="no color"):
+            search(searcher, like=["man/man"], respects=["color"])
+
+
+def test_an_unknown_respect_names_the_choices(searcher):
+    with pytest.raises(QueryError, match="material"):
+        search(searcher, like=["red-bus-0"], respects=["smell"])
+
+
+def test_keywords_that_the_examples_share_count(tmp_path):
+    photos = [
+        photo(f"dog-{n}.jpg", thing("dog", "brown"), tags=["Rex"] if n < 6 else ["walk"]) for n in range(30)
+    ]
+    with Searcher(build_library(tmp_path / "library", [*photos, *streets()])) as searcher:
+        hits = search(searcher, like=["dog-0", "dog-1", "dog-2"], weak=True)
+        assert set(names(hits)[:6]) == {f"dog-{n}" for n in range(6)}
+
+
+def test_a_library_of_one_photo(tmp_path):
+    with Searcher(build_library(tmp_path / "library", [photo("only.jpg")])) as searcher:
+        assert names(search(searcher, like=["only"])) == ["only"]
+
+
+def test_an_object_that_was_replaced_is_named(tmp_path):
+    with build_library(tmp_path / "library", [photo("a.jpg", thing("cup"))]) as library:
+        old = object_id(library, "a", "cup")
+        add_photos(library, [photo("a.jpg", thing("cup"))])
+        with pytest.raises(NotFound, match=str(old)):
+            examples_of_objects(library, [old])
+
+
+def test_too_many_examples_are_refused_before_any_is_read(searcher):
+    with pytest.raises(QueryError, match="limit"):
+        examples_of_objects(searcher.library, range(MAX_EXAMPLES + 1))
