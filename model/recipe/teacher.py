@@ -22,8 +22,8 @@ from .logistic import Array, fit_logistic
 from .survey import Survey
 from .targets import Targets
 
-OWN_SPREADS = {"low": 0.25, "vector": 0.15, "middle": 0.1, "name": 0.15}
-"""The prior's standard deviation for an attribute's own weights, on each block's main component."""
+OWN_SPREADS = {"low": 0.12, "vector": 0.1, "middle": 0.08, "name": 0.17}
+"""The prior's standard deviation for an attribute's own weights, on an average component of each block."""
 COMPONENTS = 192
 LEVEL_SPREADS = 1.0, 0.2, 0.15
 """For the shared directions: of all attributes, of a type's departure, and of one attribute's."""
