@@ -65,9 +65,8 @@ def _example(thing: Thing, ranking: Ranking) -> Rows:
     """The row of a sure match that is also large enough to look at."""
     scope = ranking.shortlist
     matches = scope.matches(thing)
-    in_best_photos = np.isin(
-        scope.photos[matches.candidates.owners], ranking.good.photos[:EXAMPLES_CONSIDERED]
-    )
+    best = ranking.page(0, EXAMPLES_CONSIDERED, weak=False)
+    in_best_photos = np.isin(scope.photos[matches.candidates.owners], best.photos)
     chosen = np.flatnonzero(in_best_photos & worth_showing(matches))
     rows = matches.candidates.rows[chosen]
     appeal = np.exp(matches.log_p[chosen]) * np.sqrt(

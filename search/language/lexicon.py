@@ -7,7 +7,7 @@ from ...model.objects import WHOLE_PHOTO
 from ...model.vocabulary import Attribute, Vocabulary, normalise
 from ...model.vocabulary import Kind as NounKind
 from .grammar import COUNTS, SMALL_WORDS, Role, Token
-from .plan import Field, Filter, Kind, Node, Term
+from .plan import Field, Filter, Kind, Node, Term, Thing
 
 LONGEST_ENTRY = 6
 """In words."""
@@ -102,6 +102,11 @@ class Lexicon:
         """What these nouns are, looking through a broad term to its narrower ones."""
         names = [name for noun in nouns if isinstance(noun, Term) for name in self.narrower(noun.name)]
         return {noun.kind for name in names if (noun := self.vocabulary.noun(name))} - {NounKind.CATEGORY}
+
+    def is_belonging(self, thing: Thing) -> bool:
+        """Whether it is worn, or is a part of something else."""
+        kinds = self.kinds_of(thing.nouns)
+        return bool(kinds) and kinds <= {NounKind.WORN, NounKind.PART}
 
     @cached_property
     def terms(self) -> list[tuple[str, Term]]:

@@ -27,7 +27,6 @@ Parsed = TypeVar("Parsed")
 
 _NEGATIONS = (Role.NOT, Role.MINUS, Role.WITHOUT)
 _HEADS = (Role.NOUN, Role.ANYTHING, Role.PHOTO)
-_BELONGINGS = {NounKind.WORN, NounKind.PART}
 _CLOTHES = "clothing"
 _PERSON = "person"
 
@@ -286,7 +285,11 @@ class _Parser:
     def lacked(self, nouns: tuple[Term, ...]) -> list[Node] | None:
         """A "man without a hat" may stand beside a man with one, but a "street without cars" has none."""
         thing = self.thing(related=True)
-        if not thing or not self.is_belonging(thing) or NounKind.THING not in self.lexicon.kinds_of(nouns):
+        if (
+            not thing
+            or not self.lexicon.is_belonging(thing)
+            or NounKind.THING not in self.lexicon.kinds_of(nouns)
+        ):
             return None
         return [Not(Related("with", thing))]
 
@@ -322,7 +325,7 @@ class _Parser:
 
     def further_belonging(self, word: str) -> Node | None:
         other = self.take(Role.AND, Role.COMMA) and self.relative(word)
-        return other if isinstance(other, Related) and self.is_belonging(other.thing) else None
+        return other if isinstance(other, Related) and self.lexicon.is_belonging(other.thing) else None
 
     def dressed(self, nouns: tuple[Term, ...], traits: list[Node]) -> tuple[Node, ...]:
         """A person's colour is that of their clothes, so nothing guesses at skin. "Old" is their age."""
@@ -347,7 +350,3 @@ class _Parser:
     def is_of_photo(self, traits: Sequence[Node]) -> bool:
         leaves = [node for node in walk(And(tuple(traits))) if not children(node)]
         return all(map(self.lexicon.is_of_photo, leaves))
-
-    def is_belonging(self, thing: Thing) -> bool:
-        kinds = self.lexicon.kinds_of(thing.nouns)
-        return bool(kinds) and kinds <= _BELONGINGS

@@ -77,7 +77,8 @@ class Evidence:
             scorer = TextScorer(self.snapshot, vector, slope * words.scale, intercept)
             self._scorers[key] = Remembering(scorer, self.snapshot.object_count)
         agreement = np.exp(self._scorers[key].log_p(self.snapshot.starts[photos]))
-        return np.log(1 - (1 - agreement) * np.float32(1 - formula.SUPPORT_FLOOR))
+        floor = formula.BELONGING_FLOOR if self.lexicon.is_belonging(thing) else formula.SUPPORT_FLOOR
+        return np.log(1 - (1 - agreement) * np.float32(1 - floor))
 
     def _scorer(self, term: Term, nouns: Nouns) -> Scorer:
         snapshot = self.snapshot

@@ -26,9 +26,11 @@ SUPPORT_MIDPOINT = -4.0
 SUPPORT_FLOOR = 0.1
 """The whole photo's support rises from the floor to 1 with SigLIP's logit for the noun. Below the floor it
 cannot tell a small object from none."""
+BELONGING_FLOOR = 0.3
+"""The floor for clothes and parts, which a photo is seldom about."""
 
-TEXT_ALONE = (0.6, -4.0)
-TEXT_ON_NOUN = (1.0, 0.0)
+TEXT_ALONE = (0.4, -4.4)
+TEXT_ON_NOUN = (0.5, 0.5)
 """Slope and intercept, from how far a phrase's logit is above its rival's to the log-odds that it holds."""
 SHORTLIST = 1024
 """How many objects free text looks at. If even the last of them fits, it looks at every whole photo too."""

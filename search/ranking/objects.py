@@ -156,7 +156,7 @@ class Scope:
     def _prominence(self, thing: Thing, candidates: Candidates, nouns: LogP | None) -> LogP:
         """How far each candidate is what the query is about, apart from the scores of its terms."""
         has_outline = self.evidence.has_outline(thing)
-        by_size = has_outline and not any(isinstance(node, Share) for node in walk(thing))
+        by_size = not any(isinstance(node, Share) or _is_taught(node) for node in walk(thing))
         if (key := (candidates, thing.nouns, has_outline, by_size)) not in self._prominences:
             weights = np.zeros(len(candidates.rows), np.float32)
             if by_size and not self._is_literal:
@@ -264,8 +264,11 @@ def _is_plain_attribute(node: Node) -> bool:
 def _weighted(node: Node, log_p: LogP) -> LogP:
     if isinstance(node, Not):
         return log_p * np.float32(formula.NEGATION_WEIGHT)
-    is_taught = isinstance(node, Term) and node.kind in (Kind.CONCEPT, Kind.EXAMPLES)
-    return log_p * np.float32(formula.TAUGHT_WEIGHT) if is_taught else log_p
+    return log_p * np.float32(formula.TAUGHT_WEIGHT) if _is_taught(node) else log_p
+
+
+def _is_taught(node: Node) -> bool:
+    return isinstance(node, Term) and node.kind in (Kind.CONCEPT, Kind.EXAMPLES)
 
 
 def _at_least(least: float | None, log_p: LogP) -> LogP:

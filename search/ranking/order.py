@@ -20,7 +20,7 @@ Sort = Literal["relevance", "newest", "oldest"]
 
 @dataclass(frozen=True, eq=False)
 class Ranked:
-    """Hits, in no particular order until `Ranking` has sorted them."""
+    """Hits, in no particular order unless they are a page."""
 
     photos: Rows
     log_p: LogP
@@ -60,22 +60,17 @@ class Ranking:
         least = cutoff(self.root, self.fusion) + log(formula.USUAL[Kind.ATTRIBUTE])
         for supported in (False, True):  # Support reads each photo's vector, so it is left until last.
             hopeful = score(scope, self.root, supported=supported) >= least
-            scope = Scope(self.evidence, scope.photos[hopeful], self.fusion)
+            scope = self._scope_of(scope.photos[hopeful])
         return scope
 
     @cached_property
     def good(self) -> Ranked:
-        return self._sorted(self.good_for(self.root))
-
-    @cached_property
-    def weak(self) -> Ranked:
-        hits = self._hits(self._everything, self.root)
-        return self._sorted(hits[(hits.log_p > NEVER) & ~np.isin(self._keys(hits), self._keys(self.good))])
+        return self.good_for(self.root)
 
     @cached_property
     def total(self) -> int:
         if self.by == "object" or any(map(rules_objects_out, walk(self.root))):
-            return len(self.good) + len(self.weak)
+            return len(self.good) + len(self._weak)
         return len(self._everything.photos)
 
     def good_for(self, root: Node | None) -> Ranked:
@@ -84,9 +79,29 @@ class Ranking:
         return hits[hits.log_p >= (cutoff(root, self.fusion) if root else 0)]
 
     def page(self, start: int, stop: int | None, *, weak: bool) -> Ranked:
-        if not weak or (stop is not None and stop <= len(self.good)):
-            return self.good[start:stop]
-        return (self.good + self.weak)[start:stop]
+        hits = self._first(self.good, stop)
+        if weak and (stop is None or stop > len(hits)):
+            rest = self._weak if stop is None else self._weak_up_to(stop)
+            hits += self._first(rest, stop and stop - len(hits))
+        return hits[start:stop]
+
+    @cached_property
+    def _weak(self) -> Ranked:
+        return self._weak_in(self._everything)
+
+    def _weak_up_to(self, stop: int) -> Ranked:
+        """Enough to fill the first `stop` places, without the support of photos that cannot reach them."""
+        photos, tried = self._everything.photos, 8 * stop
+        if self.root is None or self.by == "object" or self.sort != "relevance" or tried >= len(photos):
+            return self._weak
+        bound = score(self._everything, self.root, supported=False)
+        promising = self._scope_of(photos[np.sort(np.argpartition(bound, -tried)[-tried:])])
+        reached = np.partition(score(promising, self.root), -stop)[-stop]
+        return self._weak_in(self._scope_of(photos[bound >= reached]))
+
+    def _weak_in(self, scope: Scope) -> Ranked:
+        hits = self._hits(scope, self.root)
+        return hits[(hits.log_p > NEVER) & ~np.isin(self._keys(hits), self._keys(self.good))]
 
     @cached_property
     def _everything(self) -> Scope:
@@ -96,7 +111,10 @@ class Ranking:
         photos = self.evidence.snapshot.live_photos
         if self.root is not None:
             photos = photos & possible(self.evidence, self.root, good=good)
-        return Scope(self.evidence, np.flatnonzero(photos), self.fusion)
+        return self._scope_of(np.flatnonzero(photos))
+
+    def _scope_of(self, photos: Rows) -> Scope:
+        return Scope(self.evidence, photos, self.fusion)
 
     def _hits(self, scope: Scope, root: Node | None) -> Ranked:
         log_p = score(scope, root) if root else np.zeros(len(scope.photos), np.float32)
@@ -109,13 +127,16 @@ class Ranking:
     def _keys(self, hits: Ranked) -> Rows:
         return np.where(hits.objects < 0, self.evidence.snapshot.starts[hits.photos], hits.objects)
 
-    def _sorted(self, hits: Ranked) -> Ranked:
+    def _first(self, hits: Ranked, count: int | None) -> Ranked:
+        """So many of them, in order."""
+        if count and count < len(hits) and self.sort == "relevance":
+            hits = hits[hits.log_p >= np.partition(hits.log_p, -count)[-count]]
         snapshot = self.evidence.snapshot
         taken = snapshot.taken[hits.photos]
         seconds = np.where(np.isnat(taken), 0, taken.astype(np.int64))
         dates = (seconds if self.sort == "oldest" else -seconds), np.isnat(taken)
         keys = (*dates, -hits.log_p) if self.sort == "relevance" else (-hits.log_p, *dates)
-        return hits[np.lexsort((hits.objects, snapshot.photo_ids[hits.photos], *keys))]
+        return hits[np.lexsort((hits.objects, snapshot.photo_ids[hits.photos], *keys))[:count]]
 
 
 def _objects(scope: Scope, node: Node, photo_log_p: LogP) -> Ranked:

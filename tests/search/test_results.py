@@ -58,6 +58,10 @@ def test_pages_join_up_across_the_cut_off(crowded, query):
     assert [(hit.photo_id, hit.good) for page in pages for hit in page] == [
         (hit.photo_id, hit.good) for hit in everything
     ]
+    assert (
+        keys(crowded.search(f"{query} (zebra)", limit=9, weak=True).hits)
+        == keys(crowded.hits(f"{query} (zebra)", weak=True))[:9]
+    )
     assert keys(crowded.hits(query)) == keys(hit for hit in everything if hit.good)
     assert list(crowded.photo_scores(query)) == [hit.photo_id for hit in everything]
 
