@@ -26,8 +26,6 @@ class Sample(NamedTuple):
     name: str
     box: Box
     origin: Origin
-    size: float
-    """In patches of its view."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +66,7 @@ def survey(finder: Finder, sources: Sequence[Source]) -> Survey:
         low += [view.low.half().cpu() for view in scene.views.values()]
         for each in found + _boxed(source, scene):
             name, box, origin = each.found.name, each.found.box, each.found.origin
-            samples.append(Sample(source, name, box, origin, float(each.prior.sum())))
+            samples.append(Sample(source, name, box, origin))
             measured = [part.half().cpu() for part in (each.prior, each.vector, each.middle)]
             rows.append([torch.tensor(index[each.view.box]), *measured, *_candidates(scene, each)])
     return Survey(samples, tokens, torch.stack(low), *map(torch.stack, zip(*rows, strict=True)))

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from ..objects import WHOLE_PHOTO
 from ..training.expansion import relations_among
 from ..training.thesaurus import Thesaurus
 from ..vocabulary import Vocabulary
@@ -20,7 +19,7 @@ SECOND_COLOUR = 0.8
 NEAR_COLOUR = 0.5
 """Half of us would call a silver car gray."""
 UNSAID = 0.25
-"""The weight of a no where a description could have named an attribute, and did not."""
+"""The weight of a no where a description or a caption could have named an attribute, and did not."""
 USUAL = 0.75
 """An attribute that passes this share of its checks, as "dry" does, goes without saying."""
 MISAPPLIED = 0.005
@@ -58,8 +57,8 @@ def targets_of(statements: Sequence[Statement], survey: Survey, vocabulary: Voca
                 trust * firmly[known],
                 True,
             )
-            if statement.speaker is Speaker.DESCRIPTION and names[index] != WHOLE_PHOTO:
-                unsaid = ~is_firm[index] & ~is_misapplied[index]
+            if statement.speaker in rules.would_say:
+                unsaid = rules.would_say[statement.speaker] & ~is_firm[index] & ~is_misapplied[index]
                 weight[index, unsaid] = trust * rules.unsaid[unsaid]
     return Targets(rows, value, weight, is_firm)
 
@@ -71,10 +70,15 @@ class _Rules:
         self.implies = np.array([self._flags(vocabulary.implied(each.name)) for each in attributes])
         self.types = np.array([each.type for each in attributes])
         self.is_basic_colour = np.array([each.group == "basic color" for each in attributes])
+        # With only their yeses, captions would teach from "a little girl" that every person is small.
+        in_captions = self._flags([w for s in statements if s.speaker is Speaker.CAPTION for w in s.yes])
+        self.would_say = {
+            Speaker.DESCRIPTION: np.ones(len(attributes), bool),
+            Speaker.CAPTION: in_captions & ~np.isin(self.types, LISTED_IN_FULL),
+        }
         checks = [each for each in statements if each.speaker is Speaker.CHECK]
-        passed, failed = (
-            sum(self._flags(getattr(c, key)).astype(int) for c in checks) for key in ("yes", "no")
-        )
+        passed = sum((self._flags(each.yes) for each in checks), np.zeros(len(attributes)))
+        failed = sum((self._flags(each.no) for each in checks), np.zeros(len(attributes)))
         self.unsaid = UNSAID * (1 - (passed + 0.1) / (passed + failed + 0.2) / USUAL).clip(0)
 
     def apply(self, statement: Statement) -> tuple[NDArray[np.float64], NDArray[np.float64]]:

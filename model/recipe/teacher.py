@@ -7,6 +7,7 @@ classifier sees, and is folded into it.
 """
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -25,7 +26,7 @@ from .targets import Targets
 OWN_SPREADS = {"low": 0.12, "vector": 0.1, "middle": 0.08, "name": 0.17}
 """The prior's standard deviation for an attribute's own weights, on an average component of each block."""
 COMPONENTS = 192
-LEVEL_SPREADS = 1.0, 0.2, 0.15
+ALL_SPREAD, TYPE_SPREAD, ATTRIBUTE_SPREAD = 1.0, 0.2, 0.15
 """For the shared directions: of all attributes, of a type's departure, and of one attribute's."""
 BIAS_SPREAD = 3.0
 MOST_FAINT_LABELS = 500
@@ -34,55 +35,45 @@ MOST_SAY = 40
 """In labels: how much one attribute counts for in what all share."""
 
 
+class Lesson(NamedTuple):
+    """One attribute's labels."""
+
+    rows: NDArray[np.intp]
+    along: Array
+    """[rows, 7]: the zero-shot logit, then how far each sample lies along each shared direction."""
+    value: Array
+    weight: Array
+
+
 @torch.no_grad()
 def start_from_teacher(weights: Weights, survey: Survey, targets: Targets) -> None:
-    network, vocabulary = weights.network, weights.vocabulary
-    assert network.text_prior is not None
+    classifier, text_prior = weights.network.classifier, weights.network.text_prior
+    assert text_prior is not None
     blocks = pooled_features(weights, survey, torch.from_numpy(targets.rows))
-    features = torch.cat(list(blocks.values()), dim=1)
-    mean, zero_shot = features.mean(0), network.text_prior(blocks["vector"] / UNIT_GAIN).numpy()
-    centred, directions, basis = (features - mean).numpy(), _directions(weights, blocks), _basis(blocks)
-    components = centred @ basis
+    features = torch.cat(list(blocks.values()), dim=1).numpy()
+    mean, zero_shot = features.mean(0), text_prior(blocks["vector"] / UNIT_GAIN).numpy()
+    centred, directions, basis = features - mean, _directions(weights, blocks), _basis(blocks)
+
+    lessons, chance = [], np.random.default_rng(0)
     training = targets.weight * ~survey.is_held_out[targets.rows, None].numpy()
-    chance = np.random.default_rng(0)
-    lessons = [
-        _thinned(training[:, column], targets.is_firm[:, column], chance) for column in range(len(directions))
-    ]
-    along = [
-        np.column_stack([zero_shot[rows, column], centred[rows] @ directions[column].T])
-        for column, (rows, _) in enumerate(lessons)
-    ]
-    values = [targets.value[rows, column] for column, (rows, _) in enumerate(lessons)]
+    for column, its_directions in enumerate(directions):
+        rows, weight = _thinned(training[:, column], targets.is_firm[:, column], chance)
+        along = np.column_stack([zero_shot[rows, column], centred[rows] @ its_directions.T])
+        lessons.append(Lesson(rows, along, targets.value[rows, column], weight))
 
-    shared = np.zeros((len(directions), along[0].shape[1]), np.float32)
-    for spread, members in [
-        (LEVEL_SPREADS[0], range(len(directions))),
-        *((LEVEL_SPREADS[1], each) for each in vocabulary.types.values()),
-    ]:
-        parts = [(along[c], along[c] @ shared[c], values[c], lessons[c][1]) for c in members]
-        shared[list(members)] += _shared_fit(parts, spread)
+    shared = np.tile(_shared_fit(lessons, np.zeros(7, np.float32), ALL_SPREAD), (len(lessons), 1))
+    for members in map(list, weights.vocabulary.types.values()):
+        shared[members] = _shared_fit([lessons[each] for each in members], shared[members[0]], TYPE_SPREAD)
 
-    learned, biases = (
-        np.zeros((len(directions), len(mean)), np.float32),
-        np.zeros(len(directions), np.float32),
-    )
-    for column, (rows, weight) in enumerate(lessons):
-        design = np.column_stack(
-            [np.full(len(rows), BIAS_SPREAD, np.float32), LEVEL_SPREADS[2] * along[column], components[rows]]
-        )
-        fitted = fit_logistic(design, along[column] @ shared[column], values[column], weight)
-        bias, departure, own = np.split(fitted, [1, 1 + shared.shape[1]])
-        shared[column] += LEVEL_SPREADS[2] * departure
-        learned[column], biases[column] = (
-            shared[column, 1:] @ directions[column] + basis @ own,
-            BIAS_SPREAD * bias[0],
-        )
-
-    low = blocks["low"].shape[1]
-    network.text_prior.trust.mul_(torch.from_numpy(shared[:, 0]))
-    network.classifier.weight[:, :low] = torch.from_numpy(learned[:, :low])
-    network.classifier.weight[:, low - len(mean) :] = torch.from_numpy(learned[:, low:])
-    network.classifier.bias.copy_(torch.from_numpy(biases - learned @ mean.numpy()))
+    components, low = centred @ basis, blocks["low"].shape[1]
+    for column, lesson in enumerate(lessons):
+        bias, coefficients, own = _own_fit(lesson, shared[column], components[lesson.rows])
+        row = coefficients[1:] @ directions[column] + basis @ own
+        text_prior.trust[column] *= float(coefficients[0])
+        classifier.bias[column] = float(bias - row @ mean)
+        # The columns between these are the branches'.
+        classifier.weight[column, :low] = torch.from_numpy(row[:low])
+        classifier.weight[column, low - len(row) :] = torch.from_numpy(row[low:])
 
 
 def pooled_features(weights: Weights, survey: Survey, rows: Tensor) -> dict[str, Tensor]:
@@ -158,17 +149,21 @@ def _thinned(
     return rows, (weight[rows] / share[rows]).astype(np.float32)
 
 
-def _shared_fit(parts: Sequence[tuple[Array, Array, Array, Array]], spread: float) -> Array:
+def _shared_fit(lessons: Sequence[Lesson], start: Array, spread: float) -> Array:
     """One set of coefficients for several attributes, each with a bias of its own."""
-    along, offsets, values, weights = zip(*parts, strict=True)
-    biases = sparse.block_diag([np.full((len(each), 1), BIAS_SPREAD) for each in along])
-    design = sparse.hstack([sparse.csr_array(spread * np.concatenate(along)), biases], format="csr")
-    says = [
-        min(1, MOST_SAY / max(float(weight @ value), 1))
-        for weight, value in zip(weights, values, strict=True)
-    ]
-    weight = np.concatenate([say * each for say, each in zip(says, weights, strict=True)])
-    return (
-        spread
-        * fit_logistic(design, np.concatenate(offsets), np.concatenate(values), weight)[: along[0].shape[1]]
+    along, value = (np.concatenate(each) for each in zip(*((e.along, e.value) for e in lessons), strict=True))
+    weight = np.concatenate(
+        [e.weight * min(1, MOST_SAY / max(float(e.weight @ e.value), 1)) for e in lessons]
     )
+    biases = sparse.block_diag([np.full((len(each.rows), 1), BIAS_SPREAD) for each in lessons])
+    design = sparse.hstack([sparse.csr_array(spread * along), biases], format="csr")
+    return start + spread * fit_logistic(design, along @ start, value, weight)[: len(start)]
+
+
+def _own_fit(lesson: Lesson, start: Array, components: Array) -> tuple[float, Array, Array]:
+    """One attribute's bias, its coefficients along the shared directions, and its own weights."""
+    constant = np.full(len(components), BIAS_SPREAD, np.float32)
+    design = np.column_stack([constant, ATTRIBUTE_SPREAD * lesson.along, components])
+    fitted = fit_logistic(design, lesson.along @ start, lesson.value, lesson.weight)
+    (bias,), departure, own = np.split(fitted, [1, 1 + len(start)])
+    return BIAS_SPREAD * bias, start + ATTRIBUTE_SPREAD * departure, own
