@@ -14,7 +14,7 @@ from .ranking.order import worth_showing
 from .ranking.photos import cutoff
 from .results import TermScore
 
-MOST_OBJECTS_SHOWN = 12
+MOST_SHOWN = 6
 NEARLY_AS_GOOD = 0.5
 """Beside the best object for a thing, a hit shows those that score at least this share of it."""
 
@@ -61,8 +61,9 @@ class Picker:
             if is_new and (not picked or pick.offers in self._required):
                 picked[pick.row] = bests[pick.offers] = pick
         for pick in offered if only < 0 else ():
-            least = max(pick.offers.cutoff, bests.get(pick.offers, pick).log_p + log(NEARLY_AS_GOOD))
-            if pick.log_p >= least and len(picked) < MOST_OBJECTS_SHOWN:
+            is_close = pick.log_p >= bests.get(pick.offers, pick).log_p + log(NEARLY_AS_GOOD)
+            is_counted = sum(each.offers is pick.offers for each in picked.values()) < pick.offers.count
+            if pick.log_p >= pick.offers.cutoff and (is_counted or (is_close and len(picked) < MOST_SHOWN)):
                 picked.setdefault(pick.row, pick)
         for pick in list(picked.values()):
             for partner in pick.offers.partners_of(pick):
@@ -76,7 +77,7 @@ class _Offers:
     def __init__(self, scope: Scope, thing: Thing, things: list[Thing]) -> None:
         self.thing, self._matches = thing, scope.matches(thing)
         self.group = next(index for index, each in enumerate(things) if each is thing)
-        self.cutoff = cutoff(thing, scope.fusion)
+        self.cutoff, self.count = cutoff(thing, scope.fusion), thing.count or 0
         self.terms = [(label(node).replace('"', ""), values) for node, values in self._matches.parts]
         self._partners = [
             (_Offers(scope, related.thing, things), scope.partners(self._matches.candidates, related).rows)

@@ -109,7 +109,9 @@ class Scope:
             return best
         detected = is_individual(self.snapshot.origins[candidates.rows])
         # Regions are counted only where the detector, which knows few nouns, has none of this one.
-        by_regions = candidates.best(np.where(detected, matches.log_p, NEVER)) < best + log(formula.UNCOUNTED)
+        by_regions = candidates.best(np.where(detected, matches.log_p, NEVER)) < best + log(
+            formula.NEGLIGIBLE
+        )
         counted = np.flatnonzero((detected != by_regions[candidates.owners]) & ~candidates.is_whole)
         counted = counted[np.lexsort((-matches.log_p[counted], candidates.owners[counted]))]
         owners = candidates.owners[counted]
@@ -156,7 +158,7 @@ class Scope:
     def _prominence(self, thing: Thing, candidates: Candidates, nouns: LogP | None) -> LogP:
         """How far each candidate is what the query is about, apart from the scores of its terms."""
         has_outline = self.evidence.has_outline(thing)
-        by_size = not any(isinstance(node, Share) or _is_taught(node) for node in walk(thing))
+        by_size = not any(isinstance(node, Share) or is_taught(node) for node in walk(thing))
         if (key := (candidates, thing.nouns, has_outline, by_size)) not in self._prominences:
             weights = np.zeros(len(candidates.rows), np.float32)
             if by_size and not self._is_literal:
@@ -167,13 +169,15 @@ class Scope:
                 weights[candidates.firsts] = self._stand_in(candidates, nouns)
             if nouns is not None and not self._is_literal:
                 likeliest = np.nan_to_num(candidates.best(nouns + weights), neginf=0)
-                weights -= (1 - formula.NOUN_WEIGHT) * likeliest[candidates.owners]
+                about = 0 if self.evidence.lexicon.is_belonging(thing) else nouns[candidates.firsts]
+                about = formula.ABOUT_WEIGHT * np.maximum(about, np.float32(log(formula.NOUN_FLOOR)))
+                weights += (about - (1 - formula.NOUN_WEIGHT) * likeliest)[candidates.owners]
             self._prominences[key] = weights
         return self._prominences[key]
 
     def _stand_in(self, candidates: Candidates, nouns: LogP | None) -> LogP:
         """The whole photo speaks only for an object that was missed: a red wall makes no bird red."""
-        worth = np.where(self.evidence.corrected[self.photos], formula.NOUN_FLOOR, formula.STAND_IN)
+        worth = np.where(self.evidence.corrected[self.photos], formula.NOUN_FLOOR**2, formula.STAND_IN)
         log_worth = np.log(worth, dtype=np.float32)
         if nouns is None:
             return log_worth
@@ -264,10 +268,10 @@ def _is_plain_attribute(node: Node) -> bool:
 def _weighted(node: Node, log_p: LogP) -> LogP:
     if isinstance(node, Not):
         return log_p * np.float32(formula.NEGATION_WEIGHT)
-    return log_p * np.float32(formula.TAUGHT_WEIGHT) if _is_taught(node) else log_p
+    return log_p * np.float32(formula.TAUGHT_WEIGHT) if is_taught(node) else log_p
 
 
-def _is_taught(node: Node) -> bool:
+def is_taught(node: Node) -> bool:
     return isinstance(node, Term) and node.kind in (Kind.CONCEPT, Kind.EXAMPLES)
 
 

@@ -11,7 +11,7 @@ from ..language.plan import And, Kind, Node, Or, Thing, seeks_a_thing, walk
 from . import formula
 from .arrays import NEVER, Flags, LogP, Rows
 from .evidence import Evidence
-from .objects import Fusion, Matches, Scope
+from .objects import Fusion, Matches, Scope, is_taught
 from .photos import cutoff, possible, rules_objects_out, score
 
 Unit = Literal["photo", "object"]
@@ -76,7 +76,11 @@ class Ranking:
     def good_for(self, root: Node | None) -> Ranked:
         """The good matches of this plan, or of this plan with one more attribute."""
         hits = self._hits(self.shortlist, root)
-        return hits[hits.log_p >= (cutoff(root, self.fusion) if root else 0)]
+        least = cutoff(root, self.fusion) if root else 0
+        needs_a_clear_match = root and not any(map(is_taught, walk(root)))
+        if needs_a_clear_match and hits.log_p.max(initial=NEVER) < least - log(formula.MARGIN):
+            return hits[:0]
+        return hits[hits.log_p >= least]
 
     def page(self, start: int, stop: int | None, *, weak: bool) -> Ranked:
         hits = self._first(self.good, stop)

@@ -5,7 +5,7 @@ from math import log
 
 import numpy as np
 
-from ..language.plan import And, Filter, Node, Not, Or, Related, Share, Term, Thing
+from ..language.plan import And, Filter, Kind, Node, Not, Or, Related, Share, Term, Thing
 from . import formula
 from .arrays import NEVER, Flags, LogP, best_in_runs, from_flags
 from .evidence import Evidence
@@ -74,9 +74,11 @@ def _usual(node: Node) -> tuple[float, int]:
         case Not(part) if not is_crisp(part):
             return log(formula.USUAL_NEGATION), 1
         case Related(_, thing):
-            return log(formula.USUAL_RELATION) + _usual(thing)[0], 1
+            return log(formula.USUAL_RELATION) + sum(_usual(trait)[0] for trait in thing.traits), 1
         case Thing(nouns, traits):
-            return _usual(And((*nouns[:1], *traits)))
+            usual, terms = _usual(And((*nouns[:1], *traits)))
+            is_text = not nouns and any(isinstance(each, Term) and each.kind is Kind.TEXT for each in traits)
+            return usual + is_text * log(formula.USUAL_TEXT_ALONE), terms
         case And(parts):
             usuals, terms = zip(*map(_usual, parts), strict=True)
             return sum(usuals), sum(terms)

@@ -77,7 +77,7 @@ class TextScorer:
 
     def candidates(self) -> Rows:
         rows, similarities = self._snapshot.vectors.nearest(self._direction, formula.SHORTLIST)
-        if len(rows) == formula.SHORTLIST and similarities[-1] + self._intercept > log(formula.MARGIN):
+        if len(rows) == formula.SHORTLIST and similarities[-1] + self._intercept > 0:
             return np.union1d(rows, self._snapshot.starts)
         return np.sort(rows)
 

@@ -6,11 +6,14 @@ import pytest
 from attrsearch.model.masks import Mask
 from attrsearch.model.objects import Origin
 from attrsearch.search.errors import QueryError
+from attrsearch.search.language.plan import Kind
 from attrsearch.search.ranking import formula
 from attrsearch.search.teaching import correct_attribute, reject_object
 from support.staging import prop, scene
 
 LEFT, RIGHT = (0, 40, 50, 110), (110, 40, 50, 110)
+ASIDE = formula.NOUN_FLOOR**formula.ABOUT_WEIGHT
+"""What a noun loses in a photo that is not about it, as no staged photo is."""
 on_both_databases = pytest.mark.parametrize("database_url", ["sqlite", "postgresql"], indirect=True)
 
 
@@ -35,7 +38,7 @@ def test_terms_multiply_and_a_photo_ranks_by_its_best_object(staged):
     assert names(results.hits) == ["both", "fair", "apart"]
     assert [hit.good for hit in results.hits] == [True, True, False]
     assert (results.good, results.total) == (2, 3)
-    assert results.hits[0].score == pytest.approx(0.7 * 0.8 * 0.9, rel=0.05)
+    assert results.hits[0].score == pytest.approx(ASIDE * 0.7 * 0.8 * 0.9, rel=0.05)
     (bird,) = results.hits[0].objects
     terms = {term.label: term.score for term in bird.terms}
     assert terms == pytest.approx({"bird": 0.7, "small": 0.8, "red": 0.9}, rel=0.02)
@@ -45,7 +48,7 @@ def test_a_doubtful_noun_does_not_drown_the_attribute_but_decides_which_object_i
     doubtful = prop("hat", {"black": 0.9}, nouns={"hat": 0.2})
     searcher = staged(
         doubtful=scene([doubtful]),
-        sure=scene([prop("hat", {"black": 0.25})]),
+        sure=scene([prop("hat", {"black": 0.3})]),
         outshone=scene([prop("hat", {"black": 0.1}), doubtful]),
     )
     assert found(searcher, "black hat", weak=True) == ["doubtful", "sure", "outshone"]
@@ -67,7 +70,16 @@ def test_a_photo_that_is_about_the_noun_has_a_say_in_its_attributes(staged):
         doubts=scene(bird, {"red": 0.1}, nouns={"bird": 0.9}),
     )
     scores = {name: hit.score for hit in searcher.hits("red bird", weak=True) for name in names([hit])}
-    assert scores["doubts"] < 0.8 * min(scores["agrees"], scores["aside"])
+    assert scores["doubts"] == pytest.approx(scores["agrees"] * (1 / 9) ** formula.ECHO_WEIGHT, rel=0.06)
+    assert scores["aside"] == pytest.approx(ASIDE * 0.8, rel=0.06)
+
+
+def test_doubtful_matches_are_good_only_beside_a_clear_one(staged):
+    searcher = staged(doubtful=scene([prop("cup", {"red": 0.12})]))
+    assert found(searcher, "red cup") == []
+
+    staged(clear=scene([prop("cup", "red")]), blue=scene([prop("cup", "blue")]))
+    assert found(searcher, "red cup") == ["clear", "doubtful"]
 
 
 def test_a_sum_forgives_one_bad_term(staged):
@@ -110,7 +122,10 @@ def test_the_whole_photo_supports_an_object(staged):
 def test_a_broad_noun_adds_up_its_narrower_ones(staged):
     searcher = staged(unsure=scene([prop("bus", nouns={"bus": 0.5, "truck": 0.4})]), dog=scene([prop("dog")]))
     (hit,) = searcher.search("vehicle").hits
-    assert (names([hit]), hit.score) == (["unsure"], pytest.approx(0.9**formula.NOUN_WEIGHT, rel=0.03))
+    assert (names([hit]), hit.score) == (
+        ["unsure"],
+        pytest.approx(ASIDE * 0.9**formula.NOUN_WEIGHT, rel=0.03),
+    )
 
 
 def test_attributes_bind_to_their_own_object(staged):
@@ -131,7 +146,7 @@ def test_two_things_need_two_objects(staged, query):
     searcher = staged(one=scene([two_tone]), two=scene([two_tone, prop("bus", {"red": 0.8})]))
     (hit,) = searcher.search(query).hits
 
-    assert (names([hit]), hit.score) == (["two"], pytest.approx(0.9 * 0.8, rel=0.03))
+    assert (names([hit]), hit.score) == (["two"], pytest.approx(ASIDE**2 * 0.9 * 0.8, rel=0.06))
     assert sorted(each.group for each in hit.objects) == [0, 1]
     assert sorted(found(searcher, "red and white bus")) == ["one", "two"]
 
@@ -320,5 +335,5 @@ def test_bad_options_are_refused(staged, options):
 
 def test_the_floor_is_below_any_cut_off():
     """Photos that list none of a query's nouns are never looked at for good matches."""
-    missed = (formula.NOUN_FLOOR * formula.STAND_IN) ** formula.NOUN_WEIGHT * formula.SUPPORT_FLOOR
-    assert formula.MARGIN * min(formula.USUAL.values()) ** 4 > missed
+    missed = (formula.NOUN_FLOOR * formula.STAND_IN) ** formula.NOUN_WEIGHT * formula.BELONGING_FLOOR
+    assert formula.MARGIN * formula.USUAL[Kind.NOUN] * formula.USUAL[Kind.ATTRIBUTE] ** 3 > missed
