@@ -64,7 +64,7 @@ class Visitor:
     def visit(self, query: str) -> None:
         self.get("/completions", q=query[:-1])
         began = time.perf_counter()
-        hits = self.get("/search", q=query, all=True, masks="box", facets=True, limit=48)["hits"]
+        hits = self.get("/search", q=query, all=True, masks="box", facets=True, limit=30)["hits"]
         self.search_seconds.append(time.perf_counter() - began)
         scores = [hit["score"] for hit in hits]
         if (

@@ -62,10 +62,11 @@ def test_a_page_costs_the_same_few_statements_whatever_its_size(client, album):
     search(client, "blue bus", facets=True)
     event.listen(album.database.engine, "before_cursor_execute", lambda *call: statements.append(call[2]))
     counts = []
-    for limit in (2, 48, BUSES):
+    for limit in (2, 30, BUSES):
         statements.clear()
         assert len(search(client, "blue bus", limit=limit, facets=True, masks="box")["hits"]) == limit
         counts.append(sum(statement.startswith("SELECT") for statement in statements))
+    print(f"SELECT statements: {counts}")
     assert len(set(counts)) == 1
     assert 0 < counts[0] <= 12
 

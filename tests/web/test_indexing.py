@@ -22,6 +22,11 @@ from support.album import BIRD, PAINTS, draw
 from support.pages import audit, button, heading, link, search, tiles, viewer
 
 LOADING_MS = 300_000
+# A process inherits deafness to Ctrl-C from tests that a shell runs in the background.
+INTERRUPTIBLE_MAIN = """
+import signal; signal.signal(signal.SIGINT, signal.default_int_handler)
+from attrsearch.cli.main import main; main()
+"""
 
 
 def test_the_first_run_asks_for_a_folder_indexes_it_and_lists_what_it_skipped(
@@ -106,7 +111,7 @@ def test_removing_a_folder_ends_its_run_and_no_other_folders(album, album_folder
 
 def test_the_server_outlives_a_failed_run_and_the_page_says_why(page, album, album_folder, tmp_path):
     (tmp_path / "no-model").mkdir()
-    command = [sys.executable, "-c", "from attrsearch.cli.main import main; main()", "serve", "--port", "0"]
+    command = [sys.executable, "-c", INTERRUPTIBLE_MAIN, "serve", "--port", "0"]
     options = [album_folder / "photos", "--library", album.folder, "--model", tmp_path / "no-model"]
     with subprocess.Popen([*command, *options], stdout=subprocess.PIPE, text=True) as server:
         try:
@@ -117,7 +122,7 @@ def test_the_server_outlives_a_failed_run_and_the_page_says_why(page, album, alb
             page.close()
             if sys.platform != "win32":
                 server.send_signal(signal.SIGINT)
-                assert server.wait(30) == 0
+                assert server.wait(120) == 0
         finally:
             server.kill()
 

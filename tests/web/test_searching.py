@@ -6,6 +6,8 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from attrsearch.indexer import index
+from attrsearch.store.library import Library
 from support.album import AWKWARD_NAME, BUSES, RED_BIRDS, YELLOW_BIRDS
 from support.libraries import add_photos, photo, thing
 from support.pages import audit, button, heading, link, search, tiles, viewer
@@ -137,6 +139,24 @@ def test_rows_fill_the_width_and_keep_each_photos_shape(page, site):
     assert boxes[0]["width"] / boxes[0]["height"] == pytest.approx(shape, abs=0.01)
 
 
+def test_a_page_of_real_photos_weighs_under_one_and_a_half_megabytes(
+    page, serve, shared_data, tiny_model, tmp_path
+):
+    photos = sorted((shared_data / "scenes" / "images").iterdir())[:32]
+    index(photos, library=tmp_path, model=tiny_model, quick=True)
+    with Library.open(tmp_path) as library:
+        site = serve(library)
+        with page.expect_response("**/search?*") as first_page:
+            page.goto(f"{site}?q=red+bus")
+        hits = first_page.value.json()["hits"]
+        thumbnails = [library.photos.thumbnail(hit["photo_id"]) for hit in hits]
+        weight = len(first_page.value.body()) + sum(map(len, thumbnails))
+        page.close()
+    print(f"{len(hits)} hits: {weight:,} bytes")
+    assert len(hits) < len(photos)
+    assert weight < 1_500_000
+
+
 @pytest.mark.parametrize("way", ["drop", "paste"])
 def test_a_picture_is_a_query(page, site, album_folder, way):
     page.goto(site)
@@ -209,6 +229,9 @@ def test_it_fits_a_phone_in_the_dark_theme(new_page, site):
         expect(page.locator(".tile, .panel").first).to_be_visible()
         assert page.evaluate("document.documentElement.scrollWidth") == 360
         audit(page)
+    assert page.locator(".scores").evaluate_all(
+        "all => all.every(one => one.scrollHeight <= one.clientHeight)"
+    )
     background = page.locator("body")
     expect(background).to_have_css("background-color", "rgb(18, 19, 22)")
     tiles(page).first.get_by_role("link").tap()

@@ -7,6 +7,7 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from support.album import AWKWARD_NAME, BIRD, MARKUP, RED_BIRDS, YELLOW_BIRDS
+from support.libraries import add_photos, photo, thing
 from support.pages import audit, button, downloaded, heading, link, tile, tiles, viewer
 
 
@@ -32,24 +33,41 @@ def test_any_object_shows_its_attributes_and_each_is_a_search(page, robin):
     expect(heading(page)).to_have_text(f"{RED_BIRDS} matches")
 
 
+def test_a_crowded_photo_lists_its_surest_objects_and_strongest_attributes_first(page, album, site):
+    doubtful = [thing("cup", p=0.2) for _ in range(14)]
+    cat = thing("cat", {"black": 0.9, "white": 0.8, "brown": 0.6})
+    (photo_id,) = add_photos(album, [photo("crowd.jpg", *doubtful, cat)]).values()
+    page.goto(f"{site}?photo={photo_id}")
+    objects = page.get_by_role("group", name="Objects").get_by_role("button")
+    expect(objects).to_have_text(["Whole photo", "Cat", *11 * ["Cup"]])
+    button(page, "All 15 objects").click()
+    expect(objects).to_have_count(16)
+    button(page, "Cat").click()
+    expect(viewer(page).get_by_role("heading", level=2)).to_have_text("Cat")
+    expect(link(viewer(page), re.compile("^brown"))).to_have_count(0)
+    button(page, "All 3 attributes").click()
+    expect(link(viewer(page), re.compile("^brown"))).to_be_visible()
+
+
 def test_previous_next_and_zoom(page, robin):
     expect(button(robin, "Previous photo")).to_be_hidden()
     button(robin, "Next photo").click()
     expect(robin.get_by_text("robin-1.jpg", exact=True)).to_be_visible()
+    expect(robin.get_by_text(f"2 of {RED_BIRDS}")).to_be_visible()
     button(robin, "Previous photo").click()
     expect(robin.get_by_text("robin-0.jpg", exact=True)).to_be_visible()
-    photo = robin.get_by_alt_text("robin-0.jpg")
-    fitted = photo.bounding_box()
+    picture = robin.get_by_alt_text("robin-0.jpg")
+    fitted = picture.bounding_box()
     button(robin, "Zoom in").click()
-    zoomed = photo.bounding_box()
+    zoomed = picture.bounding_box()
     assert zoomed["width"] > 1.5 * fitted["width"]
     page.mouse.move(400, 400)
     page.mouse.down()
     page.mouse.move(450, 400)
     page.mouse.up()
-    assert photo.bounding_box()["x"] == pytest.approx(zoomed["x"] + 50, abs=1)
+    assert picture.bounding_box()["x"] == pytest.approx(zoomed["x"] + 50, abs=1)
     page.keyboard.press("0")
-    assert photo.bounding_box() == fitted
+    assert picture.bounding_box() == fitted
 
 
 def test_path_date_tags_and_downloads(page, robin, album_folder):

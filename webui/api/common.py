@@ -57,5 +57,6 @@ def no_content() -> Response:
 
 
 def file_of(*media_types: str) -> dict[str, Any]:
-    """Describes a body that is not JSON."""
-    return {"content": {kind: {"schema": {"type": "string", "format": "binary"}} for kind in media_types}}
+    """Describes a body that is a file."""
+    binary, document = {"type": "string", "format": "binary"}, {"type": "object"}
+    return {"content": {kind: {"schema": document if "json" in kind else binary} for kind in media_types}}

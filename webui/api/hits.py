@@ -3,9 +3,10 @@
 from dataclasses import replace
 from typing import Any, Literal
 
+import numpy as np
+from pycocotools import mask as coco
 from pydantic import Field
 
-from ...model.geometry import Box
 from ...model.objects import Origin
 from ...search import results
 from .common import Model
@@ -67,8 +68,8 @@ def hit_fields(hit: results.Hit, masks: str) -> dict[str, Any]:
         score = found.score and round(found.score, 4)
         printed.update(id=found.id, score=score, group=found.group, whole_photo=found.origin is Origin.PHOTO)
         if masks == "box" and found.mask:
-            rows, columns = found.mask.bits.shape
-            printed["mask"] = found.mask.to_rle(Box(0, 0, columns, rows), columns, rows)
+            rle: Any = coco.encode(np.asfortranarray(found.mask.bits, np.uint8))
+            printed["mask"] = {"size": rle["size"], "counts": rle["counts"].decode("ascii")}
     taken = hit.taken and hit.taken.isoformat()
     size = {"width": hit.width, "height": hit.height}
     return {**fields, **size, "photo_id": hit.photo_id, "taken": taken, "offline": hit.offline}

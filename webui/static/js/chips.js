@@ -75,5 +75,6 @@ export function facetRows(groups) {
       h("span.subject", {}, groupMarker(index), label),
       facets.map((facet) => facetLink(facet, withQuery(facet.query))),
     );
-  return groups.filter((group) => group.facets.length).map(row);
+  const rows = groups.filter((group) => group.facets.length).map(row);
+  return rows.length > 0 && h("div.refinements", {}, rows);
 }

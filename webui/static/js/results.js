@@ -2,7 +2,7 @@
 
 import { get, parameters } from "./api.js";
 
-const PAGE = 48;
+export const PAGE = 30; // With their thumbnails, about 1 MB.
 const REMEMBERED = 10;
 
 class Results {

@@ -8,7 +8,7 @@ import { button } from "./icons.js";
 import { indexingBanner, welcome } from "./indexing.js";
 import { message, waiting } from "./notices.js";
 import { overview } from "./overview.js";
-import { resultsOf, searchKey } from "./results.js";
+import { PAGE, resultsOf, searchKey } from "./results.js";
 import { Selection } from "./selection.js";
 import { status } from "./status.js";
 import { aspectOf, decorate, tile } from "./tile.js";
@@ -239,7 +239,7 @@ export class SearchPage {
     if (this.#revision === status.now.revision) return;
     // Results that someone is looking through stay as they are until asked.
     const isIdle = !scrollY && !this.#selection.active && !document.querySelector("dialog[open]");
-    if (isIdle && (this.#results.summary.total < 48 || !status.isIndexing) && !this.#teaching) this.#refresh();
+    if (isIdle && (this.#results.summary.total < PAGE || !status.isIndexing) && !this.#teaching) this.#refresh();
     else if (status.isIndexing && !this.#tools.querySelector(".news")) this.#drawTools();
   }
 
