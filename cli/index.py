@@ -48,7 +48,7 @@ def index(paths: tuple[str, ...], exclude: tuple[str, ...], **options: Any) -> N
         "skipped": report.skipped,
     }
     summary = ", ".join(f"{what}: {count:,}" for what, count in counts.items() if count)
-    nothing = "Nothing has changed" if report.found else "No photos were found"
+    nothing = "Nothing has changed" if report.found or report.offline else "No photos were found"
     click.echo(f"{summary.capitalize() or nothing}.")
     for root in report.offline:
         say(

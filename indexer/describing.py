@@ -98,7 +98,8 @@ def _describe(
 ) -> Iterator[Description]:
     with pipeline, reporter.step(kind, len(tasks)) as meter:
         for batch in pipeline.analyse(kind, tasks):
-            for outcome in meter.counting(batch):
+            meter.advance(len(batch))
+            for outcome in batch:
                 if isinstance(outcome, Failed):
                     yield Description(outcome.subject, error=outcome.reason)
                 elif isinstance(outcome, Analysed):

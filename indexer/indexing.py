@@ -76,11 +76,13 @@ def index(
     addresses = expand(paths)
     given = read_regions(Path(regions), addresses, Reporter(None, progress)).regions if regions else {}
     with Library.open(library, database) as opened, as_writer(opened):
-        checkpoint = _choose_model(opened, model)
+        new_model = _new_model(opened, model)
         targets = find_targets(opened, addresses, [exclude] if isinstance(exclude, str) else exclude)
         if not targets:
             raise LibraryError("The library has no folders yet. Name one: attrsearch index ~/Pictures")
-        _adopt(opened, checkpoint)
+        if new_model:
+            opened.activate(begin_generation(opened, new_model))
+        checkpoint = new_model or checkpoint_of(opened, model)
         with open_run(opened, Reporter(opened, progress), checkpoint, Hardware(device, threads), ray) as run:
             report, next_scan = update(run, targets, given, quick=quick, watch=watch)
             if watch:
@@ -120,7 +122,7 @@ def update(
             detail_pass(run, survey, tally, go_on=lambda: monotonic() < until)
     if not again and (generation := library.generations.active()):
         rescore_pass(run, generation)  # Photos that were offline during a refresh.
-    library.tidy()
+    library.tidy_after_writing()
     scanned = {root.id for root in roots}
     offline = tuple(root.address for root in library.roots.all() if root.id in scanned and not root.online)
     counts = (tally[name] for name in ("found", "added", "recognised", "detailed", "removed"))
@@ -131,22 +133,20 @@ def _least_rest(roots: Sequence[Root]) -> float:
     return WATCH_REMOTE_SECONDS if any(is_remote(root.address) for root in roots) else WATCH_SECONDS
 
 
-def _choose_model(library: Library, model: Path | str | None) -> Checkpoint:
-    checkpoint, active = checkpoint_of(library, model), library.generations.active()
-    if model and active and active.identity != checkpoint.identity and library.status().photos:
+def _new_model(library: Library, model: Path | str | None) -> Checkpoint | None:
+    """None where the library goes on with the one that it has."""
+    active = library.generations.active()
+    if active and model is None:
+        return None
+    checkpoint = Checkpoint.open(model)
+    if active and active.identity == checkpoint.identity:
+        return None
+    if active and library.status().photos:
         raise LibraryError(
             "The library's photos were scored by another model. Leave out --model to go on with that one, "
             f"or switch first: attrsearch refresh --model {model}"
         )
     return checkpoint
-
-
-def _adopt(library: Library, checkpoint: Checkpoint) -> None:
-    active = library.generations.active()
-    if active is None or active.identity != checkpoint.identity:
-        generation = begin_generation(library, checkpoint)
-        if active is not None:
-            library.activate(generation)
 
 
 def _note_problems(run: Run, survey: Survey, tally: Counter[str]) -> None:

@@ -3,17 +3,14 @@
 import logging
 import sys
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TypeVar
 
 from tqdm import tqdm
 
 from ..model.errors import ModelError
 from ..store.library import Library
 from ..store.records import Progress
-
-Item = TypeVar("Item")
 
 REPORT_SECONDS = 1.0
 PAUSE_POLL_SECONDS = 0.25
@@ -105,11 +102,6 @@ class Meter:
         self._bar.update(count)
         if time.time() - self._reported >= REPORT_SECONDS:
             self.report()
-
-    def counting(self, items: Iterable[Item]) -> Iterator[Item]:
-        for item in items:
-            self.advance()
-            yield item
 
     def discount(self, seconds: float) -> None:
         self._started += seconds

@@ -51,7 +51,7 @@ class Run:
                 write(batch)
                 meter.advance(len(batch))
                 if time.monotonic() - tidied >= TIDY_SECONDS:
-                    self.library.tidy()
+                    self.library.tidy_after_writing()
                     tidied = time.monotonic()
                 self.reporter.wait_while_paused()
 

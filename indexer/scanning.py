@@ -1,7 +1,7 @@
 """Looks at what is on disk, and decides which roots are online."""
 
 import posixpath
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 
 from ..store.library import Library
@@ -28,7 +28,7 @@ def scan(library: Library, targets: Sequence[Target], survey: Survey, meter: Met
         others = [each.address for each in library.roots.all() if each.id != root.id and not each.listed]
         sightings = _look(target, [str(library.folder), *others], drives.append)
         survey.remember(_known(library, target))
-        survey.add(root.id, meter.counting(sightings), target.folders)
+        survey.add(root.id, _counted(sightings, meter), target.folders)
         is_online = survey.saw_photos(root.id) or _is_online(library, root)
         if not is_online:
             survey.leave_alone(root.id)
@@ -70,6 +70,12 @@ def _look(target: Target, avoid: Sequence[str], on_drive: Callable[[str], None])
         yield from walk(root.address, folder, root.excludes, avoid, on_drive)
     for folder, names in target.files.items():
         yield from look_up(root.address, folder, names, root.excludes)
+
+
+def _counted(sightings: Iterable[Sighting], meter: Meter) -> Iterator[Sighting]:
+    for sighting in sightings:
+        meter.advance(sighting.problem is None)
+        yield sighting
 
 
 def _is_online(library: Library, root: Root) -> bool:

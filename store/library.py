@@ -102,23 +102,32 @@ class Library:
         """Merges and indexes derived files. Searches are right without it, and quicker with it."""
         self.derived.tidy()
 
+    def tidy_after_writing(self) -> None:
+        """With PostgreSQL, a machine that has never searched is spared the derived files."""
+        if self._is_searched_here():
+            self.tidy()
+
     def activate(self, generation: Generation) -> None:
         """Switches to another model's scores at once. A photo that has none keeps its old ones."""
         if generation != self.generations.active():
             self.generations.carry_over(generation)
-            self.derived.prepare(generation)
+            if self._is_searched_here():
+                self.derived.prepare(generation)
             self.generations.switch(generation)
         self.generations.drop_inactive()
-        self.tidy()
+        self.tidy_after_writing()
 
     def remove_root(self, root_id: int) -> int:
         """Takes the writer's lock. Returns how many photos had no file elsewhere, and so went too."""
         with self.writing():
             self.roots.remove(root_id)
             removed = self.photos.drop_unlocated()
-            self.tidy()
+            self.tidy_after_writing()
         return removed
 
     def status(self) -> Status:
         activity = self.jobs.progress(), self.is_writing(), self.jobs.paused()
         return self.database.read(lambda connection: read_status(connection, *activity))
+
+    def _is_searched_here(self) -> bool:
+        return self.database.is_sqlite or self.derived.exist()

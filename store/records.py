@@ -65,7 +65,7 @@ class File:
     """Whatever else shows that the file has changed, such as an ETag or a sidecar's time."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)  # With slots it would be slow to unpickle, which a cluster's one writer does.
 class ObjectRecord:
     name: str
     origin: str

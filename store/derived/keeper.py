@@ -40,6 +40,9 @@ class Keeper:
         self._current: tuple[Head, Snapshot] | None = None
         self._open: dict[Seal, Segment] = {}
 
+    def exist(self) -> bool:
+        return self._folder.exists()
+
     def snapshot(self) -> Snapshot:
         head = self._database.read(read_head)
         if snapshot := self._reusable(head):

@@ -16,6 +16,7 @@ from attrsearch.indexer import loading, pipeline
 from attrsearch.indexer.isolation import Workers
 from attrsearch.indexer.originals import Offline, read_original
 from attrsearch.model.analyser import Analyser
+from attrsearch.model.checkpoint import Checkpoint
 from attrsearch.model.errors import ModelError
 from attrsearch.store.errors import LibraryBusy, LibraryError
 from attrsearch.store.library import Library
@@ -226,6 +227,16 @@ def test_a_list_adds_only_what_it_names(index, photos, library, tmp_path):
     assert held(library).keys() == {"a/0.jpg", "b/6.jpg"}
     index(photos)
     assert held(library).keys() == {"a/0.jpg", "a/1.jpg", "b/6.jpg"}
+
+
+def test_a_library_keeps_its_model_even_if_a_later_release_would_name_it_otherwise(
+    index, photos, monkeypatch, effort
+):
+    index(fill(photos, 1))
+    effort.forget()
+    monkeypatch.setattr(Checkpoint, "identity", "another digest")
+    index(model=None)
+    assert effort.reads == []
 
 
 def test_the_library_itself_is_skipped(index, photos):

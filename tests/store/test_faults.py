@@ -86,7 +86,9 @@ def test_a_second_writer_is_told_until_the_first_dies(library, database_url, tmp
 
 
 @posix
-@pytest.mark.parametrize(("kind", "points"), [("sqlite", KILL_POINTS * 4 // 3), ("postgresql", KILL_POINTS // 3)])
+@pytest.mark.parametrize(
+    ("kind", "points"), [("sqlite", KILL_POINTS * 4 // 3), ("postgresql", KILL_POINTS // 3)]
+)
 def test_a_kill_at_any_line_loses_nothing(tmp_path, kind, points):
     urls = [postgres().new_database() for _ in range(points + 1)] if kind == "postgresql" else []
     command = [sys.executable, "-m", "support.killing", tmp_path, str(points), *urls]

@@ -25,6 +25,7 @@ def test_each_machine_keeps_its_own_files_and_catches_up(library, database_url, 
         store(library, record("b"), record("a", version=1))
         assert in_snapshot(one) == in_snapshot(two) == in_tables(library)
         assert two.photos.thumbnail(photo_id) == b"a"
+    library.tidy_after_writing()
     assert not list(library.folder.rglob("*.segment"))
 
 
