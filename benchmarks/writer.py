@@ -1,99 +1,153 @@
-"""How many photos a second the single writer stores, and how much disk an object takes.
+"""The single writer: photos a second, what adding 100 photos costs as a library grows, and disk an object.
 
-    python -m benchmarks.writer SOURCE [--database URL] [--analysis-rate PHOTOS_A_SECOND]
+    python -m benchmarks.writer SOURCE [--database URL]
 
-SOURCE is a library of real photos. They are stored again and again, under new hashes, in a new SQLite
-library and, with --database, in that empty PostgreSQL database, which is left full.
+SOURCE is a library of real photos, and the quick pass is timed on some of them. Then the indexer does all but
+the analysis on empty files: for each it is handed a real photo's results, pickled, as a cluster would. It
+fills a new SQLite library and, with --database, that empty PostgreSQL database, which is left full.
 """
 
 import hashlib
+import pickle
 import time
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Iterable, Iterator
+from itertools import count, cycle
 from pathlib import Path
+from statistics import median
 from tempfile import TemporaryDirectory
 
 import click
 import numpy as np
 from sqlalchemy import ColumnElement, func, select
 
+from attrsearch.indexer.convert import Packed, checkpoint_of
+from attrsearch.indexer.decoding import Facts
+from attrsearch.indexer.indexing import update
+from attrsearch.indexer.pipeline import Hardware, Pipeline
+from attrsearch.indexer.progress import Reporter
+from attrsearch.indexer.runs import Batch, Run, pages
+from attrsearch.indexer.targets import find_targets
+from attrsearch.indexer.tasks import Analysed, Pass, Subject, Task
 from attrsearch.store import schema
 from attrsearch.store.codecs import Scores
 from attrsearch.store.library import Library
-from attrsearch.store.records import File, PhotoRecord
+
+SAMPLES = 300
+BLOCK = 64
+"""Photos in one transaction, as from Ray."""
+ADDED = 100
 
 
 @click.command(help=__doc__)
 @click.argument("source", type=click.Path(exists=True, path_type=Path))
 @click.option("--database", metavar="URL")
-@click.option("--photos", default=10_000, show_default=True)
-@click.option("--batch", default=64, show_default=True, help="Photos in one transaction.")
-@click.option("--analysis-rate", type=float, help="Photos a second that the quick pass analyses.")
-def main(source: Path, database: str | None, photos: int, batch: int, analysis_rate: float | None) -> None:
+@click.option("--photos", default=10_000, show_default=True, help="The size that the library grows to.")
+@click.option("--analysed", default=56, show_default=True, help="Photos to time the quick pass on, or 0.")
+def main(source: Path, database: str | None, photos: int, analysed: int) -> None:
     with Library.open(source, create=False) as real:
-        samples = list(read_samples(real, 300))
-        click.echo(f"{photos:,} photos of {np.mean([len(each.objects) for each in samples]):.0f} objects")
-        for url in [None, database] if database else [None]:
-            with TemporaryDirectory() as folder, Library.open(folder, url) as library, library.writing():
-                copy_model(real, library)
-                storing = store(library, samples, photos, batch)
-                started = time.perf_counter()
-                library.tidy()
-                deriving = time.perf_counter() - started
-                click.echo("PostgreSQL" if url else "SQLite")
-                for what, seconds in (("stored", storing), ("with derived files", storing + deriving)):
-                    ratio = f" = {photos / seconds / analysis_rate:.0f} x analysis" if analysis_rate else ""
-                    click.echo(f"  {what}: {photos / seconds:,.0f} photos a second{ratio}")
-                sizes = [f"{what} {size:,.0f}" for what, size in bytes_an_object(library).items()]
-                click.echo(f"  bytes an object: {', '.join(sizes)}")
+        samples, model = list(read_samples(real)), real.generations.active()
+        assert model, "The source library is empty."
+        rate = analysis_rate(real, analysed) if analysed else float("nan")
+    click.echo(f"Quick pass: {rate:.2f} photos a second, so {ADDED / rate:.1f} s for {ADDED}")
+    for url in [None, database] if database else [None]:
+        with TemporaryDirectory() as folder, Library.open(Path(folder, "library"), url) as library:
+            sizes = model.vector_size, model.embedding_size
+            library.generations.begin(model.identity, model.attributes, *sizes, files={})
+            click.echo("PostgreSQL" if url else "SQLite")
+            with library.writing():
+                measure(Replay(library, Path(folder, "photos"), samples), photos, rate)
 
 
-def read_samples(library: Library, count: int) -> Iterator[PhotoRecord]:
-    photos = library.photos.get(library.photos.ids()[:count])
-    for photo_id, objects in library.objects.of_photos(photos).items():
-        photo, rows = photos[photo_id], [each.scores for each in objects]
-        scores = Scores(
-            np.stack([row.costs for row in rows]),
-            np.stack([row.vector_codes for row in rows]),
-            np.stack([row.embedding_codes for row in rows]),
+def measure(replay: "Replay", photos: int, rate: float) -> None:
+    for size in (photos // 10, photos):
+        added = size - replay.library.status().photos
+        seconds, deriving = replay.add(added, rescan=True)
+        click.echo(f"  up to {size:,} photos")
+        for what, speed in (
+            ("stored", added / (seconds - deriving)),
+            ("with derived files", added / seconds),
+        ):
+            click.echo(f"    {what}: {speed:,.0f} a second = {speed / rate:.0f} x the quick pass")
+        for how, rescan in (("naming their folder", False), ("scanning the whole root", True)):
+            seconds = median(replay.add(ADDED, rescan=rescan)[0] for _ in range(3))
+            click.echo(f"    adding {ADDED}, {how}: {seconds:.2f} s")
+    status = replay.library.status()
+    sizes = [f"{what} {size / status.objects:,.0f}" for what, size in disk_bytes(replay.library).items()]
+    click.echo(f"  {status.objects / status.photos:.1f} objects a photo; bytes an object: {', '.join(sizes)}")
+
+
+class Replay:
+    def __init__(self, library: Library, root: Path, samples: list[bytes]) -> None:
+        self.library = library
+        self._root, self._samples, self._numbers = root, cycle(samples), count(1)
+        self._deriving = 0.0
+        library.tidy_after_writing = self._derive
+
+    def add(self, photos: int, *, rescan: bool) -> tuple[float, float]:
+        """The seconds that a new folder of photos takes, and how many of them go to derived files."""
+        folder = self._root / str(next(self._numbers))
+        for _ in range(photos):
+            number = next(self._numbers)
+            path = folder / str(number // 500) / f"IMG_{number}.jpg"
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with path.open("wb") as file:
+                file.truncate(number)  # Files of one size would be suspected of being copies.
+        started, self._deriving = time.perf_counter(), 0.0
+        targets = find_targets(self.library, [str(self._root if rescan else folder)], None)
+        report, _ = update(
+            Run(self.library, Reporter(self.library, False), self._analyse), targets, {}, quick=True
         )
-        records = [each.record for each in objects]
-        facts = photo.taken, photo.tags, library.photos.thumbnail(photo_id), photo.fingerprint
-        yield PhotoRecord(photo.hash, photo.width, photo.height, photo.stage, records, scores, *facts)
+        assert report.added == photos
+        return time.perf_counter() - started, self._deriving
 
-
-def copy_model(source: Library, target: Library) -> None:
-    model = source.generations.active()
-    assert model, "The source library is empty."
-    target.generations.begin(model.identity, model.attributes, model.vector_size, model.embedding_size, {})
-
-
-def store(library: Library, samples: list[PhotoRecord], photos: int, batch: int) -> float:
-    """The seconds spent in the store."""
-    root, seconds = library.roots.add("s3://bucket/photos"), 0.0
-    for start in range(0, photos, batch):
-        numbers = range(start, min(start + batch, photos))
-        records = [
-            replace(samples[n % len(samples)], hash=hashlib.sha256(b"%d" % n).hexdigest()) for n in numbers
-        ]
-        files = [
-            File(root.id, f"{n // 1000}/IMG_{n}.jpg", 3_000_000 + n, n, record.hash)
-            for n, record in zip(numbers, records, strict=True)
-        ]
+    def _derive(self) -> None:
         started = time.perf_counter()
-        library.photos.store(records, files)
-        seconds += time.perf_counter() - started
-    return seconds
+        self.library.tidy()
+        self._deriving += time.perf_counter() - started
+
+    def _analyse(self, kind: Pass, tasks: Iterable[Task[Subject]], total: int) -> Iterator[Batch[Subject]]:
+        for page in pages(tasks, BLOCK):
+            hashes = [hashlib.sha256(task.addresses[0].encode()).hexdigest() for task in page]
+            yield [
+                Analysed(task.subject, hash, *pickle.loads(next(self._samples)))
+                for task, hash in zip(page, hashes, strict=True)
+            ]
 
 
-def bytes_an_object(library: Library) -> dict[str, float]:
+def read_samples(library: Library) -> Iterator[bytes]:
+    photos = library.photos.get(library.photos.ids()[:SAMPLES])
+    for photo_id, objects in library.objects.of_photos(photos).items():
+        rows = [
+            (each.scores.costs, each.scores.vector_codes, each.scores.embedding_codes) for each in objects
+        ]
+        packed = Packed(
+            tuple(each.record for each in objects), Scores(*map(np.stack, zip(*rows, strict=True)))
+        )
+        photo, thumbnail = photos[photo_id], library.photos.thumbnail(photo_id)
+        facts = Facts(photo.width, photo.height, photo.taken, photo.tags, thumbnail, photo.fingerprint)
+        yield pickle.dumps((facts, packed))
+
+
+def analysis_rate(library: Library, photos: int) -> float:
+    """Photos a second, after the first batch, which waits for the model to load."""
+    tasks = [
+        Task(None, (each.address,)) for each in library.photos.get(library.photos.ids()[:photos]).values()
+    ]
+    with Pipeline(checkpoint_of(library), Hardware()) as pipeline:
+        batches = pipeline.analyse(Pass.QUICK, tasks)
+        next(batches)
+        started = time.perf_counter()
+        done = sum(isinstance(outcome, Analysed) for batch in batches for outcome in batch)
+        return done / (time.perf_counter() - started)
+
+
+def disk_bytes(library: Library) -> dict[str, int]:
     def ask(expression: ColumnElement[int]) -> int:
         return library.database.read(lambda connection: connection.execute(select(expression)).scalar_one())
 
     def size_of(paths: Iterator[Path]) -> int:
         return sum(path.stat().st_size for path in paths if path.is_file())
 
-    objects = library.status().objects
     thumbnails = ask(func.sum(func.length(schema.thumbnails.c.image)))
     if library.database.is_sqlite:
         library.database.run_script("PRAGMA wal_checkpoint(TRUNCATE)")
@@ -101,8 +155,7 @@ def bytes_an_object(library: Library) -> dict[str, float]:
     else:
         tables = ask(func.pg_database_size(func.current_database())) - thumbnails
     derived = size_of((library.folder / "derived").rglob("*"))
-    sizes = {"tables": tables, "derived": derived, "together": tables + derived, "thumbnails": thumbnails}
-    return {what: size / objects for what, size in sizes.items()}
+    return {"tables": tables, "derived": derived, "together": tables + derived, "thumbnails": thumbnails}
 
 
 if __name__ == "__main__":
