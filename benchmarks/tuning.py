@@ -23,7 +23,7 @@ from .colour_topics import colour_topics
 from .topics import Topic, described_topics, free_text_topics, mentioned_topics, read_captions
 
 ABSENT = [
-    *("camel", "tiger", "kangaroo", "dolphin", "owl", "flamingo", "jellyfish", "saxophone", "snowman"),
+    *("camel", "tiger", "kangaroo", "dolphin", "koala", "flamingo", "jellyfish", "saxophone", "snowman"),
     *("blue giraffe", "green elephant", "purple horse", "pink zebra", "green cat", "blue pizza"),
     *("space shuttle", "sumo wrestlers", "tornado", "stonehenge", "ballerina"),
 ]

@@ -7,9 +7,9 @@ from dataclasses import replace
 import numpy as np
 
 from ..store.codecs import to_costs
-from .language.editing import things_in, with_trait
+from .language.editing import ancestors, things_in, with_trait
 from .language.lexicon import Lexicon
-from .language.plan import Kind, Node, Term, Thing, walk, wanted
+from .language.plan import Kind, Node, Or, Term, Thing, walk, wanted
 from .language.writing import write
 from .ranking.arrays import best_in_runs
 from .ranking.order import Ranking
@@ -35,7 +35,9 @@ def with_facets(
     for index, ((typed_path, _), (path, thing)) in enumerate(
         zip(things_in(typed), things_in(ranking.root), strict=False)
     ):
-        if not any(thing is each for each in sought):
+        # Narrowing one alternative leaves the others' matches, so its count would mislead.
+        is_alternative = any(isinstance(node, Or) for node in ancestors(ranking.root, path))
+        if is_alternative or not any(thing is each for each in sought):
             continue
         terms = _suggestions(ranking, thing, lexicon, most=max(MOST_FACETS // len(sought), 4))
         counts = {term: len(ranking.good_for(with_trait(ranking.root, path, term))) for term in terms}

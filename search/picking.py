@@ -9,7 +9,7 @@ import numpy as np
 
 from .language.plan import And, Node, Or, Related, Thing, seeks_a_thing, walk
 from .language.writing import label
-from .ranking.objects import Scope
+from .ranking.objects import Scope, is_individual
 from .ranking.order import worth_showing
 from .ranking.photos import cutoff
 from .results import TermScore
@@ -17,6 +17,8 @@ from .results import TermScore
 MOST_SHOWN = 6
 NEARLY_AS_GOOD = 0.5
 """Beside the best object for a thing, a hit shows those that score at least this share of it."""
+SAME_OBJECT = 0.2
+"""The share of the smaller of two regions that may lie in the other."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +34,13 @@ class Pick:
     @property
     def group(self) -> int:
         return self.offers.group
+
+    def repeats(self, other: "Pick") -> bool:
+        """Regions overlap, and one bus may be three of them. Individuals are distinct however they lie."""
+        if self.offers.individuals[self.at] and other.offers.individuals[other.at]:
+            return False
+        ours, theirs = (int.from_bytes(each.offers.footprints[each.at].tobytes()) for each in (self, other))
+        return (ours & theirs).bit_count() > SAME_OBJECT * min(ours.bit_count(), theirs.bit_count())
 
     @property
     def terms(self) -> tuple[TermScore, ...]:
@@ -62,8 +71,11 @@ class Picker:
                 picked[pick.row] = bests[pick.offers] = pick
         for pick in offered if only < 0 else ():
             is_close = pick.log_p >= bests.get(pick.offers, pick).log_p + log(NEARLY_AS_GOOD)
-            is_counted = sum(each.offers is pick.offers for each in picked.values()) < pick.offers.count
-            if pick.log_p >= pick.offers.cutoff and (is_counted or (is_close and len(picked) < MOST_SHOWN)):
+            if pick.log_p < pick.offers.cutoff or not (is_close or pick.offers.count):
+                continue
+            alike = [each for each in picked.values() if each.offers is pick.offers]
+            has_room = len(alike) < pick.offers.count or (is_close and len(picked) < MOST_SHOWN)
+            if has_room and not any(map(pick.repeats, alike)):
                 picked.setdefault(pick.row, pick)
         for pick in list(picked.values()):
             for partner in pick.offers.partners_of(pick):
@@ -79,6 +91,9 @@ class _Offers:
         self.group = next(index for index, each in enumerate(things) if each is thing)
         self.cutoff, self.count = cutoff(thing, scope.fusion), thing.count or 0
         self.terms = [(label(node).replace('"', ""), values) for node, values in self._matches.parts]
+        rows = self._matches.candidates.rows
+        self.footprints = scope.snapshot.footprints(rows)
+        self.individuals = is_individual(scope.snapshot.origins[rows])
         self._partners = [
             (_Offers(scope, related.thing, things), scope.partners(self._matches.candidates, related).rows)
             for related in _relations(thing)

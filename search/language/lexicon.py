@@ -109,6 +109,10 @@ class Lexicon:
         return bool(kinds) and kinds <= {NounKind.WORN, NounKind.PART}
 
     @cached_property
+    def stuff(self) -> frozenset[str]:
+        return frozenset(noun.name for noun in self.vocabulary.nouns if noun.kind is NounKind.STUFF)
+
+    @cached_property
     def terms(self) -> list[tuple[str, Term]]:
         """Every spelling of every concept, noun and attribute."""
         readings = (

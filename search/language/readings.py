@@ -102,13 +102,14 @@ def _noun_or_attribute(place: Place, lexicon: Lexicon) -> list[Token] | None:
     )
     is_denied_of_a_noun = before in (Role.NOT, Role.MINUS) and place[-2].role is Role.NOUN
     named = before in (Role.ARTICLE, Role.COUNT, Role.TRAIT) or Role.NOUN in (place[-2].role, place[2].role)
+    is_plain_colour = not named and token.text == token.other.name  # "camel" is only a spelling of tan.
     is_attribute = (
         place.leads_to_head()
         or listed_with_its_type
         or is_denied_of_a_noun
         or before is Role.IS
         or lexicon.is_of_photo(token.other)
-        or (bool(lexicon.swatch_of(token.other)) and (not named or place[-1].text in ("in", "wearing")))
+        or (bool(lexicon.swatch_of(token.other)) and (is_plain_colour or place[-1].text in ("in", "wearing")))
     )
     return _as_other(token) if is_attribute else [replace(token, other=None)]
 

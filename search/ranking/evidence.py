@@ -32,6 +32,7 @@ class Evidence:
         self.snapshot = snapshot
         self.vocabulary, self.lexicon = phrases.vocabulary, phrases.lexicon
         self.passing = cache(passing)
+        self.naming = cache(self._naming)
         self.corrected = corrected
         self._phrases = phrases
         self._is_of_photo = phrases.lexicon.is_of_photo
@@ -79,6 +80,17 @@ class Evidence:
         agreement = np.exp(self._scorers[key].log_p(self.snapshot.starts[photos]))
         floor = formula.BELONGING_FLOOR if self.lexicon.is_belonging(thing) else formula.SUPPORT_FLOOR
         return np.log(1 - (1 - agreement) * np.float32(1 - floor))
+
+    def _naming(self, nouns: Nouns) -> LogP:
+        """For each of the snapshot's names, what it is worth that an object goes by it."""
+        related = (self.lexicon.narrower, self.vocabulary.broader)
+        family = {name for noun in nouns for names in related for name in names(noun.name)}
+        stuff = self.lexicon.stuff if family.isdisjoint(self.lexicon.stuff) else ()
+        worths = [
+            1 if name in family else formula.BACKGROUND if name in stuff else formula.OTHERWISE_NAMED
+            for name in self.snapshot.names
+        ]
+        return np.log(worths, dtype=np.float32)
 
     def _scorer(self, term: Term, nouns: Nouns) -> Scorer:
         snapshot = self.snapshot

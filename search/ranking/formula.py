@@ -6,20 +6,23 @@ photos and none that quality is measured on. The ones after it have no topics, a
 
 from ..language.plan import Kind
 
-NOUN_FLOOR = 0.005
+NOUN_FLOOR = 0.003
 """The probability of a noun that an object does not list, so that a miss never scores zero."""
 STAND_IN = 0.5
 """What the whole photo's score is worth when it stands in for an object that was not found."""
-NOUN_WEIGHT = 0.4
+NOUN_WEIGHT = 0.35
 """Within a photo, a noun's probability decides in full which object is meant. Between photos it counts
 only to this power, or a doubtful hat that is black would lose to a sure hat that is not."""
-SIZE_WEIGHT = 0.2
+SIZE_WEIGHT = 0.15
 LARGE = 0.25
 """An object's noun is marked down by (its share of the frame / LARGE) ** SIZE_WEIGHT, if it is smaller."""
+OTHERWISE_NAMED = 0.6
+BACKGROUND = 0.15
+"""And by these if it is likelier to be something else, or stuff: the grass around a cat makes no cat green."""
 
 ABOUT_WEIGHT = 0.1
 """The power of the whole photo's own probability for the noun."""
-ECHO_WEIGHT = 0.25
+ECHO_WEIGHT = 0.35
 """The power of the whole photo's own score for an attribute, in a photo that is all about the noun."""
 SUPPORT_SLOPE = 0.35
 SUPPORT_MIDPOINT = -3.0
@@ -34,8 +37,8 @@ TEXT_ON_NOUN = (0.5, 0.5)
 """Slope and intercept, from how far a phrase's logit is above its rival's to the log-odds that it holds."""
 
 MARGIN = 0.5
-USUAL = {Kind.NOUN: 0.15, Kind.ATTRIBUTE: 0.65, Kind.TEXT: 0.5, Kind.CONCEPT: 0.4, Kind.EXAMPLES: 0.4}
-USUAL_TEXT_ALONE = 0.3
+USUAL = {Kind.NOUN: 0.14, Kind.ATTRIBUTE: 0.65, Kind.TEXT: 0.5, Kind.CONCEPT: 0.4, Kind.EXAMPLES: 0.4}
+USUAL_TEXT_ALONE = 0.36
 """A good match scores at least MARGIN times the product of what each part of a modest true match scores.
 
 There are none unless the best reaches that product. One doubtful flamingo looks the same as one small cup,
@@ -56,9 +59,7 @@ APART = 0.01
 UNPLACED = 0.4
 """And when either of the two has no mask of its own."""
 UNCOUNTED = 0.03
-"""What a photo's best object is worth when too few were found to make up a count."""
-UNSEPARATED = 0.5
-"""What a count is worth when it is of regions, each of which may be a flock or half an animal."""
+"""What a photo's best object is worth when too few individuals were found to make up a count."""
 SURPLUS = 0.6
 """The share of its score that a photo loses for showing more than the count."""
 

@@ -107,19 +107,13 @@ class Scope:
         candidates, best = matches.candidates, matches.candidates.best(matches.log_p)
         if thing.count is None:
             return best
-        detected = is_individual(self.snapshot.origins[candidates.rows])
-        # Regions are counted only where the detector, which knows few nouns, has none of this one.
-        by_regions = candidates.best(np.where(detected, matches.log_p, NEVER)) < best + log(
-            formula.NEGLIGIBLE
-        )
-        counted = np.flatnonzero((detected != by_regions[candidates.owners]) & ~candidates.is_whole)
+        counted = np.flatnonzero(is_individual(self.snapshot.origins[candidates.rows]))
         counted = counted[np.lexsort((-matches.log_p[counted], candidates.owners[counted]))]
         owners = candidates.owners[counted]
         ranks = np.arange(len(owners)) - np.searchsorted(owners, owners)
         last, surplus = np.full((2, len(self.photos)), NEVER)
         for scores, rank in ((last, thing.count - 1), (surplus, thing.count)):
             scores[owners[ranks == rank]] = matches.log_p[counted[ranks == rank]]
-        last[by_regions] += log(formula.UNSEPARATED)
         enough = best if thing.count == 1 else np.maximum(last, best + np.float32(log(formula.UNCOUNTED)))
         return enough + np.log1p(np.exp(surplus) * np.float32(-formula.SURPLUS))
 
@@ -165,6 +159,9 @@ class Scope:
                 shares = self.snapshot.shares.take(candidates.rows).astype(np.float32) / formula.LARGE
                 power = formula.SIZE_WEIGHT * (formula.NOUN_WEIGHT if nouns is None else 1)
                 weights += power * np.log(shares.clip(formula.NOUN_FLOOR, 1))
+            if nouns is not None and not self._is_literal:
+                weights += self.evidence.naming(thing.nouns).take(self.snapshot.name_of.take(candidates.rows))
+                weights[candidates.firsts] = 0
             if has_outline:
                 weights[candidates.firsts] = self._stand_in(candidates, nouns)
             if nouns is not None and not self._is_literal:
@@ -236,7 +233,7 @@ class Scope:
 
 
 def is_individual(origins: np.ndarray) -> Flags:
-    """A region of patches may be a whole flock."""
+    """A region of patches may be a whole flock, or half an animal."""
     return np.isin(origins, [ORIGINS.index(Origin.DETECTOR), ORIGINS.index(Origin.GIVEN)])
 
 

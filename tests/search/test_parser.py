@@ -92,6 +92,8 @@ MEANINGS = {
     "2horse[brown]": ["two brown horses", "2 brown horses"],
     "cat[gray]": ["grey cat", "gray cat(s)", "ｇｒａｙ cat"],
     "t-shirt[red]": ["red t-shirt", "red T shirt", "red tee"],
+    "camel[]": ["camel"],
+    "coat[tan]": ["camel coat"],
     "cat[orange]": ["orange cat"],
     "(apple[] & orange[])": ["apples and oranges", "an apple and an orange"],
     "table[glass]": ["glass table", "table made of glass"],

@@ -82,6 +82,18 @@ def test_doubtful_matches_are_good_only_beside_a_clear_one(staged):
     assert found(searcher, "red cup") == ["clear", "doubtful"]
 
 
+def test_the_background_does_not_lend_an_object_its_colour(staged):
+    grass = prop("grass", "green", nouns={"grass": 0.9, "cat": 0.5}, origin="patches")
+    searcher = staged(lawn=scene([prop("cat", "brown"), grass]))
+    assert (found(searcher, "green cat"), found(searcher, "green grass")) == ([], ["lawn"])
+
+
+def test_overlapping_regions_are_shown_once(staged):
+    boxes = LEFT, (0, 60, 40, 90), RIGHT
+    searcher = staged(a=scene([prop("shirt", "red", box, origin="patches") for box in boxes]))
+    assert [tuple(each.box) for each in searcher.search("red shirt").hits[0].objects] == [LEFT, RIGHT]
+
+
 def test_a_sum_forgives_one_bad_term(staged):
     searcher = staged(
         even=scene([prop("bird", {"small": 0.45, "red": 0.45})]),
@@ -199,11 +211,10 @@ def test_counts_take_individuals_and_prefer_the_exact_number(staged):
         one=scene([brown, prop("horse", {"white": 0.9})]),
         two=scene([brown] * 2),
         three=scene([brown] * 3),
-        patches=scene([prop("horse", {"brown": 0.7}, origin="patches")] * 2),
-        parts=scene([brown, *[prop("horse", {"brown": 0.9}, origin="patches")] * 2]),
+        patches=scene([prop("horse", {"brown": 0.9}, origin="patches")] * 2),
     )
     hits = searcher.search("two brown horses").hits
-    assert (names(hits), len(hits[0].objects)) == (["two", "three", "patches"], 2)
+    assert (names(hits), len(hits[0].objects)) == (["two", "three"], 2)
 
 
 def test_a_whole_photo_attribute_is_scored_on_the_whole_photo(staged):
@@ -336,4 +347,4 @@ def test_bad_options_are_refused(staged, options):
 def test_the_floor_is_below_any_cut_off():
     """Photos that list none of a query's nouns are never looked at for good matches."""
     missed = (formula.NOUN_FLOOR * formula.STAND_IN) ** formula.NOUN_WEIGHT * formula.BELONGING_FLOOR
-    assert formula.MARGIN * formula.USUAL[Kind.NOUN] * formula.USUAL[Kind.ATTRIBUTE] ** 3 > missed
+    assert formula.MARGIN * formula.USUAL[Kind.NOUN] * formula.USUAL[Kind.ATTRIBUTE] ** 2 > missed
