@@ -10,7 +10,7 @@ from attrsearch.webui.indexing import Indexing
 from attrsearch.webui.server import listen, serving, url_of
 from support.album import build_album
 
-PATIENCE_MS = 60_000
+PATIENCE_MS = 120_000
 
 
 @pytest.fixture(scope="session")

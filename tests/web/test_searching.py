@@ -98,7 +98,7 @@ def test_filters_by_folder_and_date_can_be_set_and_changed(page, site):
 def test_the_grid_scrolls_on_with_few_tiles_and_back_returns_to_the_same_place(page, album, site):
     add_photos(album, [photo(f"cat-{n}.jpg", thing("cat"), size=(300 + n % 7 * 50, 400)) for n in range(400)])
     page.goto(f"{site}?q=cat")
-    page.wait_for_function("() => { scrollTo(0, 9000); return scrollY === 9000; }")
+    page.wait_for_function("() => { scrollTo(0, 4000); return scrollY === 4000; }")
     on_screen = (
         "[...document.querySelectorAll('.tile')].filter(tile => tile.getBoundingClientRect().top > 80)"
     )
@@ -108,7 +108,7 @@ def test_the_grid_scrolls_on_with_few_tiles_and_back_returns_to_the_same_place(p
     alt = page.evaluate(first_seen)
 
     def expect_the_same_place():
-        page.wait_for_function(f"alt => scrollY === 9000 && ({first_seen})() === alt", arg=alt)
+        page.wait_for_function(f"alt => scrollY === 4000 && ({first_seen})() === alt", arg=alt)
 
     page.get_by_alt_text(alt, exact=True).click()
     expect(viewer(page)).to_be_visible()

@@ -17,7 +17,7 @@ function heatMap({ box: [x, y, width, height], cells }, photo) {
   const peak = Math.max(...cells.flat()) || 1;
   const pixels = cells.flat().flatMap((cell) => {
     const heat = Math.sqrt(cell / peak);
-    return [Math.min(30 + 400 * heat, 255), 10 + 235 * heat ** 2, 80 - 40 * heat, 190 - 30 * heat];
+    return [255, 40 + 205 * heat ** 2, 90 - 30 * heat, 300 * heat - 45];
   });
   canvas.getContext("2d").putImageData(new ImageData(Uint8ClampedArray.from(pixels), canvas.width), 0, 0);
   const share = (length, whole) => `${(100 * length) / whole}%`;
