@@ -48,11 +48,12 @@ def teach(
     if not (right or unlike):
         raise click.UsageError("Give some photos that show it, or --unlike PHOTO for one that does not.")
 
-    from ..search.teaching import Examples, examples_of_pictures, teach_concept
+    from ..search.teaching import Detectors, Examples, examples_of_pictures, teach_concept
 
     with _open(library, database) as opened:
         found = examples_of_pictures(opened, [*right, *unlike], device=device)
         click.echo(_line(teach_concept(opened, name, Examples(found[: len(right)], found[len(right) :]))))
+        click.echo(f"Nearest in words: {Detectors(opened).in_words(name)}", err=True)
 
 
 @concept.command("list")

@@ -1,5 +1,6 @@
 """`attrsearch export`: the whole library as a dataset."""
 
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -55,5 +56,7 @@ def export(
             from ..search.exports.parquet import write_parquet
 
             write_parquet(opened, stream, vectors=vectors)
+        elif format_ == "coco":
+            stream.writelines(library_coco(opened))
         else:
-            stream.writelines(library_coco(opened) if format_ == "coco" else labels(opened, concept))
+            stream.writelines(labels(opened, concept, warn=partial(click.echo, err=True)))

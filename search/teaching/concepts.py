@@ -4,14 +4,13 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from ...indexer.convert import checkpoint_of
 from ...model.vocabulary import normalise
 from ...store.errors import LibraryError, NotFound
 from ...store.library import Library
 from ...store.records import Anchor, Concept, Mark
 from ..errors import QueryError
 from ..language.lexicon import LONGEST_ENTRY, Lexicon
-from .examples import Examples, active_generation, find_objects, require_few
+from .examples import Examples, active_generation, find_objects, model_of, require_few
 from .respects import types_meant
 
 MAX_NAME = 60
@@ -62,14 +61,15 @@ def concept_examples(library: Library, concept: Concept) -> Examples:
     """As the library's model sees them today, or else as they were seen when they were marked."""
     from . import stored
 
-    marks, backbone = library.concepts.marks(concept.name), _backbone(library)
+    marks = library.concepts.marks(concept.name)
+    space = _backbone(library), active_generation(library).vector_size
     ids = library.objects.attach([mark.anchor for mark in marks])
     today = find_objects(library, [each for each in ids if each is not None])
     like, unlike = [], []
     for mark, object_id in zip(marks, ids, strict=True):
         if object_id in today:
             (like if mark.positive else unlike).append(today[object_id])
-        elif (sample := stored.read(stored.Sample, mark.data or b"", concept.name)).backbone == backbone:
+        elif (sample := stored.read(stored.Sample, mark.data or b"", concept.name)).space == space:
             (like if mark.positive else unlike).append(sample.example(mark.anchor))
     if not like:
         raise QueryError(
@@ -148,7 +148,7 @@ def _save(library: Library, name: str, respects: Iterable[str], marks: Iterable[
     require_few(len(latest))
     if not any(mark.positive for mark in latest):
         raise QueryError("A concept needs at least one example that is right.")
-    settings = stored.Settings(respects=types_meant(checkpoint_of(library).vocabulary, respects))
+    settings = stored.Settings(respects=types_meant(model_of(library).vocabulary, respects))
     name = concept.name if concept else _checked(library, name)
     return _summary(library.concepts.save(name, stored.written(settings), latest))
 
@@ -165,8 +165,7 @@ def _marks(library: Library, examples: Examples) -> list[Mark]:
 
 
 def _backbone(library: Library) -> str:
-    size = active_generation(library).vector_size
-    return f"{checkpoint_of(library).settings.finder.backbone.name} {size}"
+    return model_of(library).settings.finder.backbone.name
 
 
 def _checked(library: Library, name: str) -> str:
@@ -176,7 +175,7 @@ def _checked(library: Library, name: str) -> str:
             f"A concept's name is up to {LONGEST_ENTRY} words of letters and digits, such as my-sofa, "
             f"and at most {MAX_NAME} characters."
         )
-    if Lexicon(checkpoint_of(library).vocabulary).knows(normalise(name)):
+    if Lexicon(model_of(library).vocabulary).knows(normalise(name)):
         raise QueryError(f'"{name}" means something in a query already. Try "my-{name}".')
     return name
 

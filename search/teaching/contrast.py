@@ -6,9 +6,11 @@ import numpy as np
 
 from .table import Floats
 
-RIDGE = 0.015
-"""Added to the others' covariance. The vectors have unit length."""
-USUAL_LIKENESS = 0.5
+RIDGE = 0.03
+"""Added to the others' covariance, as a share of its trace: a library of birds has little variance."""
+NOTHING = 0.01
+"""A squared distance between unit vectors that is too small to divide by."""
+USUAL_LIKENESS = 0.35
 """What a true match is taken to score before there is a second example to try."""
 
 
@@ -45,10 +47,11 @@ class Contrast:
         right, others = vectors[: self.right] - centre, vectors[self.right :] - centre
         spread = others * np.sqrt(self.weights / max(self.weights.sum(), 1))[:, None]
         # Woodbury's identity: the system has the size of the sample, not of the vectors.
-        gram = spread @ spread.T + RIDGE * np.eye(len(spread), dtype=np.float32)
+        gram = spread @ spread.T
+        gram[np.diag_indices_from(gram)] += RIDGE * max(float(gram.trace()), NOTHING)
         whitened = right - np.linalg.solve(gram, spread @ right.T).T @ spread
         likeness = whitened @ right.T
-        scale = max(float(likeness.mean()), RIDGE)
+        scale = max(float(likeness.mean()), NOTHING)
         left_out = float(likeness.sum() - likeness.trace()) / self.right / scale
         weights = whitened.mean(axis=0) / np.float32(scale)
         return Direction(weights, -float(centre @ weights), (left_out + USUAL_LIKENESS) / self.right)

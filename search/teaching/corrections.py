@@ -1,6 +1,5 @@
 """Putting the model right about one object. The store applies corrections wherever objects are read."""
 
-from ...indexer.convert import checkpoint_of
 from ...model.objects import WHOLE_PHOTO
 from ...model.vocabulary import normalise
 from ...store.errors import NotFound
@@ -8,10 +7,11 @@ from ...store.library import Library
 from ...store.records import Anchor, Correction, CorrectionKind
 from ..errors import QueryError
 from ..language.lexicon import Lexicon
+from .examples import model_of
 
 
 def correct_attribute(library: Library, object_id: int, word: str, present: bool) -> Correction:
-    attribute = checkpoint_of(library).vocabulary.attribute(word)
+    attribute = model_of(library).vocabulary.attribute(word)
     if attribute is None:
         raise QueryError(f'The model has no attribute "{word}". To teach a new word, save a concept.')
     kind = CorrectionKind.HAS if present else CorrectionKind.LACKS
@@ -20,7 +20,7 @@ def correct_attribute(library: Library, object_id: int, word: str, present: bool
 
 def rename_object(library: Library, object_id: int, word: str) -> Correction:
     """Only a noun that the model knows will do, since no query would find the object by another."""
-    noun = Lexicon(checkpoint_of(library).vocabulary).noun(normalise(word))
+    noun = Lexicon(model_of(library).vocabulary).noun(normalise(word))
     if noun is None or noun.name == WHOLE_PHOTO:
         raise QueryError(f'The model has no noun "{word}". To teach a new word, save a concept.')
     return library.corrections.add(_anchor(library, object_id), CorrectionKind.RENAME, noun.name)

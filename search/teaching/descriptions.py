@@ -4,7 +4,7 @@ A description is likely if every right example has an object that fits it and fe
 five buses are a coincidence unless buses are meant. Nobody has to say which object of a photo counts.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -28,12 +28,14 @@ KEPT = 12
 SOFTENING = 0.7
 FLOOR = 0.004
 """An object fits a description by p ** SOFTENING + FLOOR, since the model is often wrong."""
+USUAL_SHARE = 0.25
+"""How well a kind of object is taken to fit an attribute until the negatives show some of that kind."""
 TEXT_WEIGHT = 0.4
-"""Of SigLIP's logit for the description's words on the whole photos."""
-BASIC_PENALTY, OTHER_PENALTY = 1.0, 4.0
+"""Of SigLIP's logit for the noun on the whole photos, which say little of an object's attributes."""
+BASIC_PENALTY, OTHER_PENALTY = 2.0, 5.0
 """What an attribute has to earn, in nats. People mean "red" far more often than "crimson"."""
 
-_FIT = to_probabilities(np.arange(3 * MAX_COST + 1)) ** np.float32(SOFTENING) + np.float32(FLOOR)
+_FIT = to_probabilities(np.arange(3 * MAX_COST + 1)) ** np.float32(SOFTENING)
 
 Column = Callable[[int], Costs]
 """The costs of a noun or of an attribute, by its index, for some objects."""
@@ -53,14 +55,24 @@ class Description:
         return " ".join([*attributes, *([] if self.noun is None else [vocabulary.nouns[self.noun].name])])
 
     def vector(self, words: WordVectors) -> Floats:
-        total = words.attributes[list(self.attributes)].sum(axis=0)
+        total = words.attributes[[*self.attributes]].sum(axis=0)
         total += 0 if self.noun is None else words.nouns[self.noun]
         return total / np.linalg.norm(total)
+
+    @property
+    def head(self) -> "Description":
+        """Its noun alone, if it has one."""
+        return self if self.noun is None else Description(self.noun)
 
     def is_of_a_scene(self, vocabulary: Vocabulary) -> bool:
         if self.noun is not None:
             return vocabulary.nouns[self.noun].kind is Kind.PLACE
         return all(WHOLE_PHOTO in vocabulary.attributes[each].applies_to for each in self.attributes)
+
+
+ANYTHING = Description(None)
+Evidence = dict[Description, float]
+"""The log of how much likelier each description makes the right examples than chance does."""
 
 
 @dataclass(frozen=True)
@@ -75,7 +87,7 @@ class Descriptions:
 
     def log_fit(self, nouns: Column, attributes: Column) -> Floats:
         fits = (p * _FIT[each.costs(nouns, attributes)] for each, p in self.likely.items())
-        return np.log(sum(fits))
+        return np.log(sum(fits) + np.float32(FLOOR))
 
     def vector(self, words: WordVectors) -> Floats:
         return np.sum([p * each.vector(words) for each, p in self.likely.items()], axis=0)
@@ -84,64 +96,64 @@ class Descriptions:
 def describe(table: Table, contrast: Contrast, vocabulary: Vocabulary, words: WordVectors) -> Descriptions:
     """A beam search: nouns, then one attribute more, then a second."""
     search = _Search(table, contrast, vocabulary, words)
-    nouns = dict(search.nouns())
-    once = dict(search.extended([Description(None), *nouns]))
-    found = nouns | once | dict(search.extended(_largest(once, EXTENDED_TWICE)))
-    kept = _largest(found, KEPT)
-    odds = np.exp([found[each] - found[kept[0]] for each in kept])
+    nouns = search.nouns()
+    once = search.extended({ANYTHING: 0.0} | nouns)
+    twice = search.extended({each: once[each] for each in search.likeliest(once, EXTENDED_TWICE)})
+    kept = search.likeliest(nouns | once | twice, KEPT)
+    odds = np.exp(np.array(list(kept.values())) - max(kept.values()))
     return Descriptions(dict(zip(kept, (odds / odds.sum()).tolist(), strict=True)))
-
-
-def _largest(values: dict[Description, float], count: int) -> list[Description]:
-    return sorted(values, key=values.__getitem__, reverse=True)[:count]
 
 
 @dataclass(frozen=True, eq=False)
 class _Search:
-    """Gives descriptions with their log posterior, up to a constant."""
-
     table: Table
     contrast: Contrast
     vocabulary: Vocabulary
     words: WordVectors
 
-    def nouns(self) -> Iterator[tuple[Description, float]]:
-        evidence = self._evidence(self.table.least(self.table.nouns))
-        for noun in np.argsort(-evidence, kind="stable")[:NOUNS_TRIED].tolist():
-            yield self._scored(Description(noun), evidence[noun])
+    def nouns(self) -> Evidence:
+        fits, count = _FIT.take(self.table.least(self.table.nouns)) + FLOOR, self.contrast.right
+        weights = np.concatenate([np.ones(count, np.float32), self.contrast.weights])
+        evidence = np.log(fits[:count] / (weights @ fits / weights.sum())).sum(axis=0)
+        best = np.argsort(-evidence, kind="stable")[:NOUNS_TRIED].tolist()
+        return {Description(noun): float(evidence[noun]) for noun in best}
 
-    def extended(self, descriptions: Iterable[Description]) -> Iterator[tuple[Description, float]]:
-        for each in descriptions:
-            evidence = self._evidence(self._with_each_attribute(each))
-            for attribute in np.argsort(self._penalties - evidence, kind="stable")[
-                :ATTRIBUTES_TRIED
-            ].tolist():
+    def extended(self, found: Evidence) -> Evidence:
+        longer: Evidence = {}
+        for each, evidence in found.items():
+            gains = self._gains(each)
+            for attribute in np.argsort(self._penalties - gains, kind="stable")[:ATTRIBUTES_TRIED].tolist():
                 if attribute not in each.attributes and self._suits(attribute, each.noun):
-                    yield self._scored(
-                        Description(each.noun, each.attributes | {attribute}), evidence[attribute]
+                    longer[Description(each.noun, each.attributes | {attribute})] = (
+                        evidence + gains[attribute]
                     )
+        return longer
 
-    def _with_each_attribute(self, description: Description) -> Costs:
-        """[examples, attributes]: the cost of each example's best object."""
+    def likeliest(self, found: Evidence, count: int) -> dict[Description, float]:
+        """Each with its log posterior, up to a constant."""
+        lean = TEXT_WEIGHT * self.contrast.right * self.words.scale * self._photos_lean
+        posterior = {
+            each: evidence + each.head.vector(self.words) @ lean - self._penalties[[*each.attributes]].sum()
+            for each, evidence in found.items()
+        }
+        return dict(sorted(posterior.items(), key=lambda pair: -pair[1])[:count])
+
+    def _gains(self, description: Description) -> Floats:
+        """The evidence that each attribute adds: five red buses are a coincidence if few buses are red."""
+        without, with_each = (_FIT.take(costs) for costs in self._best_costs(description))
+        count, weights = self.contrast.right, self.contrast.weights
+        shares = (weights @ with_each[count:] + USUAL_SHARE) / (weights @ without[count:] + 1)
+        return np.log((with_each[:count] / shares + FLOOR) / (without[:count, None] + FLOOR)).sum(axis=0)
+
+    def _best_costs(self, description: Description) -> tuple[Costs, Costs]:
+        """Of each example's best object: [examples], and with one attribute more [examples, attributes]."""
         table = self.table
-        if description == Description(None):
-            return table.least(table.attributes)
+        if description == ANYTHING:
+            return np.zeros(len(table), np.uint8), table.least(table.attributes)
         costs = description.costs(table.nouns.T.__getitem__, table.attributes.T.__getitem__)
         order = np.argsort(costs[table.choices], axis=1, kind="stable")[:, :OBJECTS_TRIED]
         rows = np.take_along_axis(table.choices, order, axis=1)
-        return (costs[rows, None] + table.attributes[rows]).min(axis=1)
-
-    def _evidence(self, costs: Costs) -> Floats:
-        """[examples, descriptions] to how much likelier each makes the right examples than chance does."""
-        fits, count = _FIT.take(costs), self.contrast.right
-        weights = np.concatenate([np.ones(count, np.float32), self.contrast.weights])
-        return np.log(fits[:count]).sum(axis=0) - count * np.log(weights @ fits / weights.sum())
-
-    def _scored(self, description: Description, evidence: float) -> tuple[Description, float]:
-        text = self.contrast.right * self.words.scale * (description.vector(self.words) @ self._photos_lean)
-        return description, float(
-            evidence + TEXT_WEIGHT * text - self._penalties[list(description.attributes)].sum()
-        )
+        return costs[rows[:, 0]], (costs[rows, None] + table.attributes[rows]).min(axis=1)
 
     def _suits(self, attribute: int, noun: int | None) -> bool:
         """With no noun, it has to suit the objects that have it, so that no person is found by colour."""

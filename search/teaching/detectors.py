@@ -11,7 +11,7 @@ from ...store.snapshot import Snapshot
 from ..errors import QueryError
 from ..ranking.scorers import Scorer
 from .concepts import concept_examples, get_concept
-from .examples import Example, Examples, find_photos
+from .examples import Example, Examples, find_photos, model_of
 from .lesson import Negatives, learn
 from .respects import SameIn
 from .scorers import Like, Marked, Unlike
@@ -38,6 +38,15 @@ class Detectors:
             tuple((each.anchor, each.tags) for each in side) for side in (examples.like, examples.unlike)
         )
         return self._kept((*sides, *examples.respects), snapshot, checkpoint, lambda: examples)
+
+    def in_words(self, name: str) -> str:
+        """What a concept's examples most likely have in common, such as "red bus"."""
+        checkpoint = model_of(self._library)
+        examples = concept_examples(self._library, get_concept(self._library, name))
+        with self._lock:
+            negatives = self._random(self._library.snapshot(), checkpoint)
+        lesson = learn(examples.like, examples.unlike, negatives, checkpoint)
+        return lesson.descriptions.best.text(checkpoint.vocabulary)
 
     def _kept(
         self, key: Hashable, snapshot: Snapshot, checkpoint: Checkpoint, examples: Callable[[], Examples]

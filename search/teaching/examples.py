@@ -2,14 +2,15 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ...indexer.convert import checkpoint_of, to_record, to_scores
+from ...indexer.convert import to_record, to_scores
 from ...indexer.files import content_hash
+from ...model.checkpoint import Checkpoint
 from ...model.geometry import Box
 from ...model.objects import DETAIL_SIDE, WHOLE_PHOTO, Origin
 from ...store.codecs import Scores
@@ -123,6 +124,17 @@ def active_generation(library: Library) -> Generation:
     return generation
 
 
+def model_of(library: Library) -> Checkpoint:
+    """Kept, since reading its vocabulary takes longer than saving a mark."""
+    generation = active_generation(library)
+    return _checkpoint(library.generations.folder(generation), generation.identity)
+
+
+@lru_cache(1)
+def _checkpoint(folder: Path, _identity: str) -> Checkpoint:
+    return Checkpoint.open(folder)
+
+
 def _stored(
     photo: StoredPhoto, objects: Sequence[StoredObject], anchor: Anchor | None, model: str
 ) -> Example:
@@ -175,7 +187,7 @@ def _content(picture: Path | str | bytes) -> bytes:
 def _load_analyser(library: Library, device: str | None) -> "Analyser":
     from ...model.analyser import Analyser  # Imports torch, which examples from the library do without.
 
-    return Analyser.load(checkpoint_of(library), device)
+    return Analyser.load(model_of(library), device)
 
 
 def _analyse(

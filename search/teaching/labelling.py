@@ -2,7 +2,7 @@
 
 import io
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -23,7 +23,9 @@ class _Said:
     rejected: bool = False
 
 
-def labels(library: Library, concept: str | None = None) -> Iterator[bytes]:
+def labels(
+    library: Library, concept: str | None = None, warn: Callable[[str], object] | None = None
+) -> Iterator[bytes]:
     """CSV of one concept's marks, or of all marks and corrections, for the photos that are in the library."""
     from ...model.labels import LabelledObject, LabelledPhoto, write_labels
 
@@ -37,6 +39,10 @@ def labels(library: Library, concept: str | None = None) -> Iterator[bytes]:
                 for side in (True, False)
             )
             by_path[Path(photo.address)].append(LabelledObject(_region(said, photo), yes, no))
+    if warn and not statements:
+        warn("There are no marks or corrections yet.")
+    if warn and (missing := len(statements) - sum(map(len, by_path.values()))):
+        warn(f"Left out {missing:,} of {len(statements):,}, whose photos are not in the library.")
     text = io.StringIO()
     write_labels(text, (LabelledPhoto(path, tuple(objects)) for path, objects in by_path.items()))
     return iter([text.getvalue().encode(errors="replace")])

@@ -25,8 +25,10 @@ SCENE, TEXT, TAGS = 3.6, 0.225, 3.6
 """And from its photo: its vector, SigLIP's logit for the descriptions, and its tags."""
 SCENE_OF_AN_OBJECT = 0.4
 """The share of SCENE that is left when the examples are objects, whose surroundings matter less."""
-CUT = 0.7
+CUT = 0.8
 """Even odds lie this far along the way from the other photos to a true match."""
+MOST_EXPECTED = 0.55
+"""Examples that are nearly the same photo must not make every other match a weak one."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,7 +74,8 @@ def learn(
     text = TEXT * words.scale * descriptions.vector(words)
 
     in_words = WORDS * log_fit[meant] + photos @ text
-    lead = contrast.difference(in_words) + LOOKS * looks.expected + scene_weight * scene.expected
+    expected = LOOKS * min(looks.expected, MOST_EXPECTED) + scene_weight * min(scene.expected, MOST_EXPECTED)
+    lead = contrast.difference(in_words) + expected
     bias = scene_weight * scene.bias - contrast.mean_of_others(in_words) - CUT * lead
     tags = keywords.word_weights([each.tags for each in (*marked, *negatives.examples)], contrast)
     return Lesson(

@@ -4,6 +4,7 @@ A concept is its examples, not a detector, so it outlives any model and any way 
 formats are kept for good: a change takes a new FORMAT, and the old ones are still read.
 """
 
+import json
 from typing import Annotated, Literal, Self, TypeVar
 
 import numpy as np
@@ -45,19 +46,22 @@ class Sample(Versioned):
     """All of an example that can stand in for it when its photo is not in the library."""
 
     backbone: str
-    """Whose vectors these are. They mean nothing beside another backbone's."""
     model: str
     attributes: tuple[str, ...]
     tags: tuple[str, ...]
     subject: int
     objects: tuple[ObjectScores, ...]
 
+    @property
+    def space(self) -> tuple[str, int]:
+        """Whose vectors these are, and how long. They mean nothing beside another backbone's."""
+        return self.backbone, len(self.objects[0].vector)
+
     @model_validator(mode="after")
     def _check_shapes(self) -> Self:
         shapes = {(len(each.costs), len(each.vector), len(each.embedding)) for each in self.objects}
-        if [shape[0] for shape in shapes] != [len(self.attributes)] or not 0 <= self.subject < len(
-            self.objects
-        ):
+        has_subject = 0 <= self.subject < len(self.objects)
+        if [shape[0] for shape in shapes] != [len(self.attributes)] or not has_subject:
             raise ValueError("its objects do not fit together")
         return self
 
@@ -100,6 +104,12 @@ class MarkRecord(_Record):
     noun: str
     sample: Sample
 
+    @model_validator(mode="after")
+    def _check_object(self) -> Self:
+        if self.box and self.sample.subject != 1:
+            raise ValueError("its box and its objects do not fit together")
+        return self
+
 
 class ConceptFile(Settings):
     kind: Literal["attrsearch concept"]
@@ -114,11 +124,11 @@ def read(kind: type[Record], data: bytes, what: str) -> Record:
     """`what` starts a message."""
     if len(data) > MAX_FILE_BYTES:
         raise LibraryError(f"{what} is larger than the limit of {MAX_FILE_BYTES >> 20} MB.")
-    data = data.removeprefix(b"\xef\xbb\xbf")
+    text = data.decode(json.detect_encoding(data), "replace")
     try:
-        if Versioned.model_validate_json(data).format > FORMAT:
+        if Versioned.model_validate_json(text).format > FORMAT:
             raise LibraryError(f"{what} was saved by a newer attrsearch. Upgrade to use it.")
-        return kind.model_validate_json(data)
+        return kind.model_validate_json(text)
     except ValidationError as error:
         problem = error.errors()[0]
         cause = ": ".join(filter(None, [".".join(map(str, problem["loc"])), problem["msg"]]))

@@ -31,7 +31,12 @@ def test_a_concept_from_teaching_to_deleting(run, tmp_path):
     for line in ("export my-bird bird.json", "rename my-bird old-one", "import bird.json", "delete old-one"):
         assert run(f"concept {line}").exit_code == 0
     assert json.loads(run("concept list --format json").stdout) == {"name": "my-bird", "right": 2, "wrong": 1}
-    assert run("export - --format labels").stdout.count("my-bird") == 2
+    exported = run("export - --format labels")
+    assert (exported.stdout.count("my-bird"), "Left out 1 of 3" in exported.stderr) == (2, True)
+
+
+def test_teaching_says_what_the_photos_share(run):
+    assert run("concept teach my-bird a.jpg --unlike b.jpg").stderr == "Nearest in words: red bird\n"
 
 
 def test_mistakes_are_explained(run, tmp_path):

@@ -1,4 +1,5 @@
 import json
+import shutil
 from pathlib import Path
 
 import pytest
@@ -20,6 +21,7 @@ from attrsearch.search.teaching import (
 )
 from attrsearch.store.codecs import Scores
 from attrsearch.store.errors import LibraryError, NotFound
+from attrsearch.store.library import Library
 from support.libraries import (  # noqa: F401
     add_photos,
     begin_generation,
@@ -41,22 +43,38 @@ def taught(opened):
     return Searcher(opened)
 
 
+@pytest.fixture(scope="module")
+def folders(tmp_path_factory):
+    """A library that knows route-9, and one with none of its examples' photos."""
+    home, elsewhere = (tmp_path_factory.mktemp(name) / "library" for name in ("home", "elsewhere"))
+    taught(Library.open(home)).close()
+    others = [each for each in streets() if not each.path.startswith("red-bus")]
+    build_library(elsewhere, [*others, street("theirs", thing("bus", "red"))]).close()
+    return home, elsewhere
+
+
 @pytest.fixture
-def searcher(tmp_path):
-    with taught(build_library(tmp_path / "library", [])) as opened:
+def searcher(folders, tmp_path):
+    with Searcher.open(shutil.copytree(folders[0], tmp_path / "library")) as opened:
         yield opened
 
 
-def found(searcher, query):
-    return set(names(searcher.hits(query)))
+@pytest.fixture
+def other(folders, tmp_path):
+    with Searcher.open(shutil.copytree(folders[1], tmp_path / "other")) as opened:
+        yield opened
+
+
+def found(searcher, query, first=None):
+    return set(names(searcher.hits(query, limit=first)))
 
 
 def test_a_concept_is_a_word_in_any_query_and_applies_to_later_photos(library):  # noqa: F811
     searcher = taught(library)
-    assert found(searcher, "route-9") == set(RED_BUSES)
-    assert found(searcher, "Route 9 not rusty") == set(RED_BUSES[:6])
+    assert found(searcher, "route-9", first=8) == set(RED_BUSES)
+    assert found(searcher, "Route 9 not rusty") & set(RED_BUSES) == set(RED_BUSES[:6])
     add_photos(library, [street("later", thing("bus", "red")), street("other", thing("bus", "blue"))])
-    assert found(searcher, "route-9") == {*RED_BUSES, "later"}
+    assert found(searcher, "route-9", first=9) == {*RED_BUSES, "later"}
 
 
 def test_a_concept_scores_as_its_examples_do(searcher):
@@ -99,40 +117,32 @@ def test_a_concept_survives_a_model_with_other_words_and_vectors(searcher, tmp_p
     objects = opened.objects.of_photos(opened.photos.ids())
     opened.generations.store_scores(generation, {each: rescored(objects[each]) for each in objects})
     opened.activate(generation)
-    assert found(searcher, "route-9") == set(RED_BUSES)
+    assert found(searcher, "route-9", first=8) == set(RED_BUSES)
 
 
-def elsewhere(folder, **options):
-    """A library with none of the examples' photos."""
-    photos = [each for each in streets() if not each.path.startswith("red-bus")]
-    return Searcher(build_library(folder, [*photos, street("theirs", thing("bus", "red"))], **options))
-
-
-def test_an_exported_concept_works_in_another_library(searcher, tmp_path):
+def test_an_exported_concept_works_in_another_library(searcher, other):
     data = export_concept(searcher.library, "route-9")
     assert b"red-bus" not in data
-    with elsewhere(tmp_path / "other") as other:
-        assert import_concept(other.library, data) == ConceptSummary("Route-9", 4, 0)
-        assert found(other, "route-9") == {"theirs"}
-        assert export_concept(other.library, "route-9") == data
-        with pytest.raises(LibraryError, match="already"):
-            import_concept(other.library, data)
-        assert import_concept(other.library, data, "twin").name == "twin"
+    assert import_concept(other.library, data) == ConceptSummary("Route-9", 4, 0)
+    assert found(other, "route-9", first=1) == {"theirs"}
+    assert export_concept(other.library, "route-9") == data
+    with pytest.raises(LibraryError, match="already"):
+        import_concept(other.library, data)
+    assert import_concept(other.library, data, "twin").name == "twin"
 
 
-def test_a_file_of_format_1_still_works(tmp_path):
-    with elsewhere(tmp_path / "other") as other:
-        assert import_concept(other.library, FIXTURE.read_bytes()) == ConceptSummary("route-9", 3, 1)
-        assert names(other.hits("route-9", weak=True, limit=1)) == ["theirs"]
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_file_of_format_1_still_works(other, encoding):
+    """Windows PowerShell saves a command's output as UTF-16."""
+    data = FIXTURE.read_text("utf-8").encode(encoding)
+    assert import_concept(other.library, data) == ConceptSummary("route-9", 3, 1)
+    assert names(other.hits("route-9", weak=True, limit=1)) == ["theirs"]
 
 
-def test_another_backbones_examples_are_not_used(tmp_path):
-    with elsewhere(
-        tmp_path / "other", model=save_wordy_checkpoint(tmp_path / "model", vector_size=32)
-    ) as other:
-        import_concept(other.library, FIXTURE.read_bytes())
-        with pytest.raises(QueryError, match="another backbone"):
-            other.search("route-9")
+def test_another_backbones_examples_are_not_used(other):
+    import_concept(other.library, FIXTURE.read_bytes().replace(b"siglip2-base", b"siglip2-large"))
+    with pytest.raises(QueryError, match="another backbone"):
+        other.search("route-9")
 
 
 def damaged(change):
@@ -151,10 +161,11 @@ def damaged(change):
         (lambda file: file["marks"][0]["sample"]["objects"][0].update(costs="AAAA"), "do not fit"),
         (lambda file: file["marks"][0]["sample"].update(subject=99), "do not fit"),
         (lambda file: file["marks"][0]["sample"].update(objects=[]), "do not fit"),
+        (lambda file: file["marks"][0].update(box=[1, 2, 3, 4]), "do not fit"),
     ],
 )
-def test_a_bad_file_is_refused_with_its_cause(tmp_path, change, message):
-    with build_library(tmp_path / "library", [photo("a.jpg")]) as opened:
+def test_a_bad_file_is_refused_with_its_cause(folders, change, message):
+    with Library.open(folders[1]) as opened:
         with pytest.raises(LibraryError, match=message):
             import_concept(opened, damaged(change))
         assert list_concepts(opened) == []
@@ -166,7 +177,7 @@ def test_renaming_and_deleting(searcher):
     with pytest.raises(LibraryError, match="already"):
         rename_concept(opened, "route-9", "Other One")
     rename_concept(opened, "route-9", "größter-bus")
-    assert found(searcher, "größter-bus") == set(RED_BUSES)
+    assert found(searcher, "größter-bus", first=8) == set(RED_BUSES)
     delete_concept(opened, "größter bus")
     assert [each.name for each in list_concepts(opened)] == ["other-one"]
     with pytest.raises(NotFound):

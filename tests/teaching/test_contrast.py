@@ -14,7 +14,8 @@ def test_the_direction_is_fishers_and_leaves_each_example_out(seed):
     weights = random.integers(1, 9, others).astype(np.float32)
     found = Contrast(right, weights).direction(vectors)
 
-    inverse = np.linalg.inv(np.cov(vectors[right:].T, aweights=weights, bias=True) + RIDGE * np.eye(12))
+    covariance = np.cov(vectors[right:].T, aweights=weights, bias=True)
+    inverse = np.linalg.inv(covariance / (RIDGE * covariance.trace()) + np.eye(12))
     centred = vectors[:right] - np.average(vectors[right:], axis=0, weights=weights)
     scale = centred.mean(axis=0) @ inverse @ centred.mean(axis=0)
     left_out = [centred[n] @ inverse @ np.delete(centred, n, 0).sum(axis=0) / right for n in range(right)]
