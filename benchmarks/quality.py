@@ -9,6 +9,7 @@ Libraries and predictions stay in the work folder under the model's identity, so
 import argparse
 import json
 import runpy
+import shutil
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -64,7 +65,9 @@ class Bench:
 
     def retrieval(self, name: str, passes: str, rank: Callable[[Searcher, dict[str, str]], bytes]) -> Figure:
         data, library = SHARED / "data" / TOPICS[name], self.folder / f"{TOPICS[name]}-{passes}"
-        model = self.checkpoint.folder
+        model, quick = self.checkpoint.folder, self.folder / f"{TOPICS[name]}-quick"
+        if quick.exists() and not library.exists():
+            shutil.copytree(quick, library)
         indexer.index([data / "images"], library=library, quick=passes == "quick", model=model, progress=True)
         run, qrels = self.folder / f"{name}-{passes}{rank.__name__}.run", data / f"{name}.qrels"
         with Searcher.open(library) as searcher:

@@ -1,0 +1,67 @@
+"""The default model with SigLIP 2 and DETR, on photos that scikit-image ships."""
+
+import json
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+from PIL import Image
+from pycocotools import mask as coco
+from skimage import data
+
+from attrsearch.cli.main import main
+
+pytestmark = pytest.mark.real_models
+
+PHOTOS = {
+    "astronaut": data.astronaut,
+    "cat": data.chelsea,
+    "coffee": data.coffee,
+    "motorcycle": lambda: data.stereo_motorcycle()[0],
+    "rocket": data.rocket,
+}
+
+
+def attrsearch(*arguments):
+    result = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+    assert result.exit_code == 0, result.stderr
+    return [json.loads(line) for line in result.stdout.splitlines() if line.startswith("{")]
+
+
+@pytest.fixture(scope="module")
+def search(tmp_path_factory):
+    folder, library = tmp_path_factory.mktemp("photos"), tmp_path_factory.mktemp("library")
+    for name, pixels in PHOTOS.items():
+        Image.fromarray(pixels()).save(folder / f"{name}.jpg", quality=92)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.delenv("ATTRSEARCH_RUNTIME", raising=False)
+        attrsearch("index", folder, "--library", library)
+    return lambda *query: attrsearch("search", *query, "--library", library, "--format", "json")
+
+
+@pytest.mark.parametrize(
+    ("query", "photo"),
+    [
+        ("red motorcycle", "motorcycle"),
+        ("wooden table", "coffee"),
+        ("smiling woman", "astronaut"),
+        ("tabby cat", "cat"),
+        ("una taza de café", "coffee"),
+    ],
+)
+def test_a_query_finds_its_photo_first(search, query, photo):
+    assert search(query)[0]["photo"].endswith(f"{photo}.jpg")
+
+
+@pytest.mark.parametrize("query", ["purple giraffe", "green motorcycle"])
+def test_what_is_not_there_is_not_found(search, query):
+    assert search(query) == []
+
+
+def test_the_mask_is_on_the_object_and_not_on_its_box(search):
+    (motorcycle,) = search("red motorcycle")[0]["objects"]
+    mask, (_, _, width, height) = coco.decode(motorcycle["mask"]), motorcycle["box"]
+    tank, above_the_seat = np.s_[190:215, 370:430], np.s_[105:130, 170:280]
+    assert mask[tank].mean() > 0.9
+    assert mask[above_the_seat].mean() < 0.1
+    assert 0.35 < mask.sum() / (width * height) < 0.75
