@@ -43,7 +43,7 @@ def connected(address: str, **options: Any) -> Iterator[None]:
                     ray.init(LOCAL, include_dashboard=False, runtime_env={"env_vars": real_home}, **options)
             else:
                 ray.init(address, **options)
-        except (ConnectionError, RuntimeError, ValueError) as error:
+        except Exception as error:  # A node that is slow to start raises a bare Exception.
             raise LibraryError(f"Cannot use Ray at {address}: {error}") from error
         try:
             yield

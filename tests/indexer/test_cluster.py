@@ -1,11 +1,13 @@
 import os
 import subprocess
 import sys
+import threading
 
 import pytest
 
 from attrsearch import indexer
 from attrsearch.indexer.pipeline import Hardware
+from attrsearch.store.library import Library
 from support.albums import assert_same, fill, held, put, skipped
 from support.buckets import need
 from support.clusters import kill, kill_node, two_nodes
@@ -30,7 +32,7 @@ def test_the_pool_fits_the_nodes(nodes, hardware, pool):
 
 
 @pytest.mark.skipif(os.name != "posix", reason="Ray has several nodes on one machine only on POSIX systems")
-def test_ray_gives_what_a_local_run_does_although_workers_the_driver_and_a_node_are_lost(
+def test_ray_gives_what_a_local_run_does_although_a_node_a_worker_and_the_driver_are_lost(
     index, photos, library, tmp_path, tiny_model, other_model, bucket, monkeypatch
 ):
     put(fill(photos, 24) / "broken.jpg", b"?"), put(photos / "copy.jpg", 0)
@@ -44,31 +46,34 @@ def test_ray_gives_what_a_local_run_does_although_workers_the_driver_and_a_node_
                 [*program, *map(str, words), "--library", library, "--ray", cluster.address]
             )
 
-        def lose_workers():
-            lost.extend(cluster.actors())
-            kill(*lost)
+        def lose(what):
+            actors.append(len(cluster.actors()))
+            what()
 
         def on_download(name):
-            for mishap in [each for each in mishaps if each[0] <= len(bucket.downloads)]:
-                mishaps.remove(mishap)
-                mishap[1]()
+            with one_at_a_time:
+                if mishaps and len(bucket.downloads) >= min(mishaps):
+                    lose(mishaps.pop(min(mishaps)))
 
-        # The quick pass makes 26 downloads and some repeats, so only the first mishap falls in it.
-        lost, bucket.refuses = [], on_download
-        mishaps = [(12, lose_workers), (45, lambda: driver.kill())]
+        # By the number of downloads, of which the quick pass makes 26 and repeats those that were lost.
+        mishaps = {
+            5: lambda: kill_node(cluster.second),
+            15: lambda: kill(*cluster.actors()),
+            25: lambda: driver.kill(),
+        }
+        actors, one_at_a_time, bucket.refuses = [], threading.Lock(), on_download
         driver = start("index", bucket.url, "--model", tiny_model)
-        assert driver.wait(400) == -9
-        assert (len(lost), len(held(library))) == (2, 25)
+        assert driver.wait(600) == -9
+        assert actors == [2, 1, 1]
+        assert 0 < len(held(library)) < 25
 
-        mishaps = [(len(bucket.downloads) + 2, lambda: kill_node(cluster.second))]
-        assert start("index").wait(400) == 0
-        assert cluster.second.poll() is not None
+        assert start("index").wait(600) == 0
         assert_same(held(library), held(tmp_path / "local"))
-        assert (
-            skipped(library) == skipped(tmp_path / "local") == {"broken.jpg": skipped(library)["broken.jpg"]}
-        )
+        assert skipped(library) == skipped(tmp_path / "local") != {}
+        with Library.open(library) as opened:
+            assert opened.status().photos == opened.snapshot().live_photos.sum() == 24
 
         indexer.refresh(other_model, library=tmp_path / "local")
-        assert start("refresh", "--model", other_model).wait(400) == 0
+        assert start("refresh", "--model", other_model).wait(600) == 0
         assert_same(held(library), held(tmp_path / "local"))
         assert cluster.strays.read_text() == ""

@@ -103,7 +103,7 @@ def _be_the_head():
     options = {"num_cpus": 1, "num_gpus": 0, "object_store_memory": STORE_BYTES}
     with connected(LOCAL, **options, _system_config={"health_check_period_ms": 500}):
         print(ray.get_runtime_context().gcs_address, flush=True)
-        deadline = time.monotonic() + 120
+        deadline = time.monotonic() + 300
         while len(ray.nodes()) < 2 and time.monotonic() < deadline:
             time.sleep(0.1)
         print("ready" if len(ray.nodes()) == 2 else "alone", flush=True)
