@@ -29,7 +29,7 @@ ABSENT = [
         "wooden airplane",
     ),
     *("penguin", "lion", "violin", "cactus", "helicopter", "windmill", "fireworks"),
-    *("erupting volcano", "submarine", "igloo", "astronaut on the moon", "pyramids of giza", "octopus"),
+    *("erupting volcano", "submarine", "igloo", "astronaut on the moon", "scuba diver", "octopus"),
 ]
 """From scenes/: common things in the wrong colour or material, rare things, and free text."""
 
@@ -42,9 +42,12 @@ _FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 @click.option("--data", type=_FOLDER, default="../shared/data")
 def main(scenes: Path, birds: Path | None, data: Path) -> None:
     with Searcher.open(scenes) as searcher:
-        swaps = list(colour_swaps(data / "scenes" / "objects.json"))
+        swaps = set(colour_swaps(data / "scenes" / "objects.json"))
+        photos = searcher.library.photos.get(searcher.library.photos.ids())
+        ids = {Path(photo.address).stem: photo.id for photo in photos.values()}
         lowered = sum(
-            score(searcher, swapped, photo) < score(searcher, query, photo) for photo, query, swapped in swaps
+            searcher.photo_scores(swapped)[ids[photo]] < searcher.photo_scores(query)[ids[photo]]
+            for photo, query, swapped in swaps
         )
         click.echo(
             f"Swapping the colours lowers the score: {lowered} of {len(swaps)} ({lowered / len(swaps):.0%})"
@@ -65,22 +68,13 @@ def colour_swaps(labels: Path) -> Iterator[tuple[str, str, str]]:
         if colours := [name for name in each["positive_attributes"] if name in COLOURS]:
             coloured[each["image_id"]].append((each["object_name"], colours))
     for photo, objects in coloured.items():
-        for (first, its), (second, theirs) in combinations(objects, 2):
+        for (first, its), (second, theirs) in combinations(sorted(objects), 2):
             if not set(its) & set(theirs):
                 yield (
                     photo,
                     f"{its[0]} {first} and {theirs[0]} {second}",
                     f"{theirs[0]} {first} and {its[0]} {second}",
                 )
-
-
-def score(searcher: Searcher, query: str, stem: str) -> float:
-    scores = searcher.photo_scores(query)
-    return next(
-        scores[photo.id]
-        for photo in searcher.library.photos.get(scores).values()
-        if Path(photo.address).stem == stem
-    )
 
 
 def kept_by_cutoff(searcher: Searcher, qrels: Path) -> str:

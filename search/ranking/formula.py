@@ -18,7 +18,7 @@ LARGE = 0.25
 """An object's noun is marked down by (its share of the frame / LARGE) ** SIZE_WEIGHT, if it is smaller."""
 OTHERWISE_NAMED = 0.6
 BACKGROUND = 0.15
-"""And by these if it is likelier to be something else, or stuff: the grass around a cat makes no cat green."""
+"""And by these if it is likelier to be something else, or stuff: the grass around a cat is no green cat."""
 
 ABOUT_WEIGHT = 0.1
 """The power of the whole photo's own probability for the noun."""
@@ -37,7 +37,7 @@ TEXT_ON_NOUN = (0.5, 0.5)
 """Slope and intercept, from how far a phrase's logit is above its rival's to the log-odds that it holds."""
 
 MARGIN = 0.5
-USUAL = {Kind.NOUN: 0.14, Kind.ATTRIBUTE: 0.65, Kind.TEXT: 0.5, Kind.CONCEPT: 0.4, Kind.EXAMPLES: 0.4}
+USUAL = {Kind.NOUN: 0.14, Kind.ATTRIBUTE: 0.65, Kind.TEXT: 0.5, Kind.CONCEPT: 0.57, Kind.EXAMPLES: 0.57}
 USUAL_TEXT_ALONE = 0.36
 """A good match scores at least MARGIN times the product of what each part of a modest true match scores.
 
@@ -45,6 +45,7 @@ There are none unless the best reaches that product. One doubtful flamingo looks
 but a library that has cups has a clear one too.
 """
 
+USUAL_WITHOUT_NOUN = 0.7
 USUAL_RELATION = 0.35
 USUAL_NEGATION = 0.9
 NEGATION_WEIGHT = 3.0

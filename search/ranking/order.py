@@ -1,6 +1,6 @@
 """Puts the photos or objects that match a plan in order: the good matches, then the weak."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from math import log
 from typing import Literal
@@ -100,12 +100,18 @@ class Ranking:
             return self._weak
         bound = score(self._everything, self.root, supported=False)
         promising = self._scope_of(photos[np.sort(np.argpartition(bound, -tried)[-tried:])])
-        reached = np.partition(score(promising, self.root), -stop)[-stop]
+        reached = min(np.partition(score(promising, self.root), -stop)[-stop], self._weak_ceiling)
         return self._weak_in(self._scope_of(photos[bound >= reached]))
 
     def _weak_in(self, scope: Scope) -> Ranked:
         hits = self._hits(scope, self.root)
-        return hits[(hits.log_p > NEVER) & ~np.isin(self._keys(hits), self._keys(self.good))]
+        hits = hits[(hits.log_p > NEVER) & ~np.isin(self._keys(hits), self._keys(self.good))]
+        return replace(hits, log_p=np.minimum(hits.log_p, self._weak_ceiling))
+
+    @cached_property
+    def _weak_ceiling(self) -> np.float32:
+        """A photo with no candidate for a thing is never a good match, however well it fits the rest."""
+        return self.good.log_p.min(initial=0)
 
     @cached_property
     def _everything(self) -> Scope:

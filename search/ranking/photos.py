@@ -77,8 +77,9 @@ def _usual(node: Node) -> tuple[float, int]:
             return log(formula.USUAL_RELATION) + sum(_usual(trait)[0] for trait in thing.traits), 1
         case Thing(nouns, traits):
             usual, terms = _usual(And((*nouns[:1], *traits)))
-            is_text = not nouns and any(isinstance(each, Term) and each.kind is Kind.TEXT for each in traits)
-            return usual + is_text * log(formula.USUAL_TEXT_ALONE), terms
+            is_text = any(isinstance(each, Term) and each.kind is Kind.TEXT for each in traits)
+            alone = formula.USUAL_TEXT_ALONE if is_text else formula.USUAL_WITHOUT_NOUN
+            return usual + (0 if nouns else log(alone)), terms
         case And(parts):
             usuals, terms = zip(*map(_usual, parts), strict=True)
             return sum(usuals), sum(terms)

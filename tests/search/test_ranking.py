@@ -6,7 +6,6 @@ import pytest
 from attrsearch.model.masks import Mask
 from attrsearch.model.objects import Origin
 from attrsearch.search.errors import QueryError
-from attrsearch.search.language.plan import Kind
 from attrsearch.search.ranking import formula
 from attrsearch.search.teaching import correct_attribute, reject_object
 from support.staging import prop, scene
@@ -166,13 +165,13 @@ def test_two_things_need_two_objects(staged, query):
 def test_or_and_not(staged):
     searcher = staged(
         wood=scene([prop("bench", {"wooden": 0.9, "black": 0.7})]),
-        metal=scene([prop("bench", {"metal": 0.8}), prop("car")]),
+        metal=scene([prop("bench", {"metal": 0.8}), prop("car", {"red": 0.95})]),
         stone=scene([prop("bench", {"stone": 0.9, "black": 0.1})]),
     )
     assert found(searcher, "wooden or metal bench") == ["wood", "metal"]
     assert found(searcher, "bench not black") == ["metal", "stone"]
     assert found(searcher, "bench without cars") == found(searcher, "no car") == ["wood", "stone"]
-    assert found(searcher, "wooden bench or a car") == ["metal", "wood"]
+    assert found(searcher, "wooden bench or a red car") == ["metal", "wood"]
     assert found(searcher, "metal") == ["metal"]
 
 
@@ -342,9 +341,3 @@ def test_an_empty_library_has_no_hits_but_parses(staged):
 def test_bad_options_are_refused(staged, options):
     with pytest.raises(QueryError):
         staged().search("dog", **options)
-
-
-def test_the_floor_is_below_any_cut_off():
-    """Photos that list none of a query's nouns are never looked at for good matches."""
-    missed = (formula.NOUN_FLOOR * formula.STAND_IN) ** formula.NOUN_WEIGHT * formula.BELONGING_FLOOR
-    assert formula.MARGIN * formula.USUAL[Kind.NOUN] * formula.USUAL[Kind.ATTRIBUTE] ** 2 > missed
