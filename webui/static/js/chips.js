@@ -7,6 +7,7 @@ import { icon, iconButton } from "./icons.js";
 import { groupMarker, number, swatchOf, typeName } from "./wording.js";
 
 const EXAMPLES_SHOWN = 4;
+const FACETS_SHOWN = 10;
 
 const withQuery = (q) => refined({ q: q || null });
 
@@ -68,12 +69,13 @@ export function facetLink(facet, href) {
 }
 
 export function facetRows(groups) {
+  const coloursFirst = (facets) => facets.toSorted((one, other) => !one.swatch - !other.swatch);
   const row = ({ index, label, facets }) =>
     h(
       "div.facets",
       { role: "group", "aria-label": `Narrow ${label}` },
       h("span.subject", {}, groupMarker(index), label),
-      facets.map((facet) => facetLink(facet, withQuery(facet.query))),
+      coloursFirst(facets).slice(0, FACETS_SHOWN).map((facet) => facetLink(facet, withQuery(facet.query))),
     );
   const rows = groups.filter((group) => group.facets.length).map(row);
   return rows.length > 0 && h("div.refinements", {}, rows);
