@@ -40,17 +40,17 @@ def _fit(objective: Objective, logits: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     feed, count = objective.feed, logits.shape[1]
     rows = torch.arange(0, len(logits), -(-len(logits) // MOST_OBJECTS), device=feed.device)
     columns = torch.tensor(objective.targets.columns, device=feed.device)
-    logits, names = logits.to(feed.device)[rows], feed.name_of_row[rows]
+    logits, names = logits.to(feed.device)[rows[:, None], columns], feed.name_of_row[rows]
     sizes = [(len(columns),), (len(columns),), (len(feed.names), len(columns))]
     fitted = growth, bias, offsets = [logits.new_zeros(size, requires_grad=True) for size in sizes]
     spreads = SCALE_SPREAD, BIAS_SPREAD, OFFSET_SPREAD
     optimiser = torch.optim.Adam(fitted, lr=0.2)
     schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1, 0, STEPS)
     for _ in range(STEPS):
-        taught = logits[:, columns] * growth.exp() + bias + offsets[names]
+        taught = logits * growth.exp() + bias + offsets[names]
         prior = sum((each / spread).square().sum() / 2 for each, spread in zip(fitted, spreads, strict=True))
         optimiser.zero_grad()
-        (len(rows) * objective.classification(logits.index_copy(1, columns, taught), rows) + prior).backward()
+        (len(rows) * objective.taught_loss(taught, rows) + prior).backward()
         optimiser.step()
         schedule.step()
     growth, bias, offsets = (

@@ -172,19 +172,24 @@ class _Maker:
         for start in range(0, len(rows), OBJECTS_AT_ONCE):
             some = rows[start : start + OBJECTS_AT_ONCE]
             regions = [self.examples.regions[row] for row in some]
-            views, masks = self.views.of(photo, content, regions), self._masks(photo, content, regions)
+            views = self.views.of(photo, content, regions)
+            masks = self._masks(photo, content, regions, views)
             for row, region, view, mask in zip(some, regions, views, masks, strict=True):
                 found = FoundObject(region.name, Origin.GIVEN, region.box, mask, view.box, {})
                 (seen,) = sight(self.views.backbone, [(found, view)])
                 pooled = {"prior": seen.prior, "vector": seen.vector, "middle": seen.middle}
                 write_tensors(self.object_files[row], pooled)
 
-    def _masks(self, photo: Photo, content: str, regions: Sequence[Region]) -> list[Mask | None]:
+    def _masks(
+        self, photo: Photo, content: str, regions: Sequence[Region], views: Sequence[View]
+    ) -> list[Mask | None]:
         """A box without a mask is outlined, as it will be in a library."""
         wanted = [self.outlines and region.mask is None and region.name != WHOLE_PHOTO for region in regions]
         if not any(wanted):
             return [region.mask for region in regions]
-        views, backbone = self.finder_views.of(photo, content, regions), self.finder_views.backbone
+        if self.finder_views is not self.views:
+            views = self.finder_views.of(photo, content, regions)
+        backbone = self.finder_views.backbone
         assert isinstance(backbone, SiglipBackbone)
         patches = self._nouns.of_patches(backbone.patches(torch.stack([view.tokens for view in views])))
         likeness = torch.stack(

@@ -36,7 +36,7 @@ def softmax_cross_entropy(logits: Tensor, labels: Tensor) -> Tensor:
 def localiser_loss(region: Tensor, mask: Tensor, has_mask: Tensor, reward: float = 0.25) -> Tensor:
     """Equation 6. Objects without a mask add nothing.
 
-    region: G, [objects, rows, columns], each summing to one.
+    region: G, [objects, cells], each summing to one.
     mask: M, the same shape; the share of each cell that the object covers.
     has_mask: [objects].
     reward: lambda_rel.
@@ -47,7 +47,7 @@ def localiser_loss(region: Tensor, mask: Tensor, has_mask: Tensor, reward: float
 
 
 def divergence_loss(energies: Tensor) -> Tensor:
-    """Equation 9, over ordered pairs. `energies` is E, [objects, maps, rows, columns], before the softmax."""
+    """Equation 9, over ordered pairs. `energies` is E, [objects, maps, cells], before the softmax."""
     unit = functional.normalize(energies.float().flatten(2), dim=2)
     cosines = unit @ unit.mT
     return (cosines.sum((1, 2)) - cosines.diagonal(dim1=1, dim2=2).sum(1)).mean()  # (9)

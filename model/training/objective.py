@@ -58,20 +58,17 @@ class Objective(nn.Module):
         )
         self._labels, self._columns = on_device(targets.labels), on_device(targets.columns)
         self._has_mask = on_device([region.mask is not None for region in feed.examples.regions])
-        # Rows that cannot move are left out, or rounding would be a gradient, which Adam makes a full step.
-        self._held = on_device(
-            [
-                index < targets.known and (settings.learn != "attributes" or index in targets.columns)
-                for index in range(network.classifier.out_features)
-            ]
-        )
+        self._is_held = on_device(is_held)
+        # While only the taught rows learn, the others cannot drift.
+        others = set() if settings.learn == "attributes" else set(range(targets.known)) - set(targets.columns)
+        self._others = on_device(np.array(sorted(others), np.int64))
 
     def forward(self, batch: Batch, pretraining: bool = False) -> Tensor:
         inputs, rows, settings = self.feed.inputs(batch), batch["row"], self.settings
         outputs: Outputs = self.network(inputs)
         if pretraining:
             return self._contrastive(outputs.embedding, rows)
-        loss = self.classification(outputs.logits, rows)
+        loss = self._classification(outputs.logits, rows)
         loss = loss + losses.localiser_loss(
             outputs.localiser, inputs.prior, self._has_mask[rows], settings.lambda_rel
         )
@@ -80,17 +77,27 @@ class Objective(nn.Module):
             loss = loss + settings.lambda_sup * self._contrastive(outputs.embedding, rows)
         return loss
 
-    def classification(self, logits: Tensor, rows: Tensor) -> Tensor:
-        """logits: [rows, the model's attributes]."""
+    def taught_loss(self, logits: Tensor, rows: Tensor) -> Tensor:
+        """logits: [rows, the K taught attributes]."""
         labels = self._labels[rows]
-        widened = labels.new_full(logits.shape, -1).index_copy(1, self._columns, labels)
+        hold = self._hold(logits, rows, self._columns, (labels == -1) & self._is_held)
+        return losses.reweighted_bce(logits, labels, *self._weights) + hold
+
+    def _classification(self, logits: Tensor, rows: Tensor) -> Tensor:
+        """logits: [rows, the model's attributes]."""
         if self.settings.loss == "cross-entropy":
+            widened = self._labels.new_full(logits.shape, -1).index_copy(1, self._columns, self._labels[rows])
             return losses.softmax_cross_entropy(logits, widened)
-        loss = losses.reweighted_bce(logits[:, self._columns], labels, *self._weights)
+        hold = self._hold(logits[:, self._others], rows, self._others)
+        return self.taught_loss(logits[:, self._columns], rows) + hold
+
+    def _hold(
+        self, logits: Tensor, rows: Tensor, columns: Tensor, where: Tensor | bool = True
+    ) -> Tensor | float:
         if self.former_logits is None:
-            return loss
-        drift = (logits.float() - self.former_logits[rows]) * ((widened == -1) & self._held)
-        return loss + self.settings.keep * drift.square().sum(1).mean()
+            return 0
+        drift = (logits.float() - self.former_logits[rows[:, None], columns]) * where
+        return self.settings.keep * drift.square().sum(1).mean()
 
     def _contrastive(self, embedding: Tensor, rows: Tensor) -> Tensor:
         """Over the whole batch, however many processes share it."""

@@ -143,7 +143,8 @@ def _fit(
     objective = Objective(
         network, tuned, feed, Targets(course.training.labels, columns, known), settings, processes
     )
-    holds, calibrates = known and settings.keep, settings.base_rates and network.text_prior is not None
+    holds = known > 0 and settings.keep > 0
+    calibrates = settings.base_rates and settings.loss == "bce" and network.text_prior is not None
     if holds or calibrates:
         logits = logits_of(network, feed, processes, dtype).to(device)
         objective.former_logits = logits if holds else None

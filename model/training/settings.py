@@ -51,7 +51,7 @@ class TrainingSettings(BaseModel):
     holdout: float = Field(default=0.1, ge=0, lt=1)
     seed: int = Field(default=0, ge=0, lt=2**32)
 
-    anchor: NonNegativeFloat = 50
+    anchor: NonNegativeFloat = 20
     """Pulls weights back to where they started, less for more objects, as a Gaussian prior does."""
     keep: NonNegativeFloat = 0.02
     """Holds the logits of attributes that the model knew, wherever no label says otherwise."""
