@@ -1,9 +1,11 @@
 """Each loss against its equation, written out as loops over plain numbers."""
 
 import math
+import re
 import subprocess
 import sys
 from itertools import permutations
+from pathlib import Path
 
 import pytest
 import torch
@@ -81,9 +83,12 @@ def test_contrastive_loss_of_a_batch_without_pairs_is_zero(shape):
     assert not embeddings.grad.any()
 
 
-def test_the_network_and_losses_import_without_the_rest():
-    script = (
-        "import sys, attrsearch.model.network, attrsearch.model.training.losses;"
+def test_the_manuals_example_runs_without_the_rest_of_the_product():
+    manual = (Path(__file__).parents[2] / "docs" / "training.md").read_text(encoding="utf-8")
+    (example,) = re.findall(r"```python\n(.*?)```", manual, re.DOTALL)
+    script = example + (
+        "assert all(each.grad is not None for each in network.parameters())\n"
+        "import sys\n"
         "print(*{'transformers', 'sqlalchemy', 'faiss', 'flask', 'sklearn', 'click'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).split() == []

@@ -1,0 +1,97 @@
+"""The paper's table 3 on aPascal, on the frozen default backbone: the mean and the spread over seeds.
+
+    python benchmarks/ablation.py ../shared --work FOLDER
+
+Each run trains a new scorer on train.json and is measured on val.json. Finished runs stay in FOLDER, so
+repeating the command carries on.
+"""
+
+import json
+import subprocess
+import sys
+from collections import defaultdict
+from dataclasses import replace
+from itertools import product
+from pathlib import Path
+from statistics import mean, stdev
+
+import click
+
+from attrsearch.model.checkpoint import DESCRIPTION_FILE, Checkpoint
+from attrsearch.model.finding.outliner import Outliner
+from attrsearch.model.training.evaluation import evaluate
+from attrsearch.model.training.examples import attribute_names
+from attrsearch.model.training.pupil import grown
+from attrsearch.model.training.run import train
+from attrsearch.model.training.settings import TrainingSettings, with_changes
+from attrsearch.model.training.sources import Sources
+from attrsearch.model.weights import Weights
+
+NOTHING = ("expand_negatives=false", "contrastive=off", "weighting=none", "sampling=uniform")
+NEGATIVES = ("expand_negatives=true",)
+CONTRASTIVE = ("contrastive=joint",)
+REBALANCED = ("weighting=rw-bce", "sampling=repeat-factor")
+STRONG = ("network.localiser=true", "network.attention_maps=3", "network.low_level=true", *NOTHING)
+PLAIN = ("network.localiser=false", "network.attention_maps=0", "network.low_level=false", *NOTHING)
+
+ROWS = {
+    "Strong Baseline": STRONG,
+    "+ negatives": STRONG + NEGATIVES,
+    "+ negatives + SupCon": STRONG + NEGATIVES + CONTRASTIVE,
+    "+ negatives + SupCon + RR (SCoNE)": STRONG + NEGATIVES + CONTRASTIVE + REBALANCED,
+    "Plain baseline": PLAIN,
+    "+ SCoNE": PLAIN + NEGATIVES + CONTRASTIVE + REBALANCED,
+}
+FIGURES = ("mAP", "mR@15", "mA", "F1@15", "within_object")
+
+
+@click.command(help=__doc__)
+@click.argument("shared", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.option("--work", required=True, type=click.Path(file_okay=False, path_type=Path))
+@click.option("--seeds", default=3, type=click.IntRange(min=2), show_default=True)
+@click.option("--set", "changes", metavar="NAME=VALUE", multiple=True, help="For every run, as in `train`.")
+@click.option("--cache", type=click.Path(file_okay=False, path_type=Path))
+def main(shared: Path, work: Path, seeds: int, changes: tuple[str, ...], cache: Path | None) -> None:
+    labels = Sources([shared / "data/apascal/train.json"])
+    start, models = starting_model(labels, work / "start"), defaultdict(list)
+    for seed, (number, (name, row)) in product(range(seeds), enumerate(ROWS.items())):
+        out = work / "_".join([f"row={number}", f"seed={seed}", *changes])
+        if not (out / DESCRIPTION_FILE).exists():
+            click.echo(f"{name}, seed {seed}", err=True)
+            settings = with_changes(TrainingSettings(holdout=0, seed=seed), [*row, *changes])
+            train(labels, settings, out, model=start, cache=cache, say=lambda _: None)
+        models[name].append(out)
+
+    click.echo(f"| Method | {' | '.join(FIGURES)} |\n|---{'|---' * len(FIGURES)}|")
+    for name, folders in models.items():
+        runs = [measured(folder, shared, cache) for folder in folders]
+        columns = ([run[figure] for run in runs] for figure in FIGURES)
+        click.echo(f"| {name} | {' | '.join(f'{mean(each):.1f} ± {stdev(each):.1f}' for each in columns)} |")
+
+
+def starting_model(labels: Sources, folder: Path) -> Path:
+    """The default model with aPascal's words, so that no run has to load the text encoder.
+
+    Its outliner is untrained, so that each mask is its box and nothing that the default has learned counts.
+    """
+    if not (folder / DESCRIPTION_FILE).exists():
+        weights, names = Weights.load(Checkpoint.open()), attribute_names(labels.read(labels.labels, print))
+        weights = replace(weights, outliner=Outliner(weights.words.nouns.shape[1]))
+        grown(weights, weights.vocabulary.with_attributes(names)).save(folder)
+    return folder
+
+
+def measured(model: Path, shared: Path, cache: Path | None) -> dict[str, float]:
+    labels, predictions, figures = shared / "data/apascal/val.json", model / "val.jsonl", model / "val.json"
+    if not figures.exists():
+        evaluation = evaluate(Sources([labels]), model=model, cache=cache)
+        with predictions.open("w", encoding="utf-8") as stream:
+            evaluation.write_predictions(stream)
+        judge = [sys.executable, shared / "tools/judge.py", "attributes", labels, predictions]
+        within_object = json.loads(subprocess.check_output(judge))["within_object"]["mAP"]
+        figures.write_text(json.dumps({**evaluation.table()[0].figures, "within_object": within_object}))
+    return json.loads(figures.read_text())
+
+
+if __name__ == "__main__":
+    main()
