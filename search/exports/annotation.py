@@ -14,7 +14,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...model.labels import read_labels
-from ...model.objects import WHOLE_PHOTO
 from ...model.vocabulary import Kind, normalise
 from ...store.records import StoredPhoto
 from ..errors import QueryError
@@ -29,6 +28,8 @@ THRESHOLDS = np.arange(1, 50) / 50
 FOLDS = 5
 LEAST_LABELLED = 20
 """With fewer photos, the threshold is not worth choosing."""
+SCENERY = ("place", "setting", "weather", "season", "time of day")
+"""The groups of attributes that make tags. Nobody wants "in focus" on every photo."""
 
 Truth = Mapping[int, Collection[str]]
 """The right tags of some photos, by id."""
@@ -127,16 +128,12 @@ class _Words:
         self._names = searcher.library.snapshot().names
 
     def usual(self) -> dict[str, str]:
-        """What the library has objects of, what can be said of a whole photo, and its concepts."""
+        """What the library has objects of, where and when a photo was taken, and its concepts."""
         vocabulary = self._lexicon.vocabulary
         nouns = filter(None, map(vocabulary.noun, self._names))
         return (
             {noun.name: _query("noun", noun.name) for noun in nouns if noun.kind is not Kind.PART}
-            | {
-                a.name: _query("attribute", a.name)
-                for a in vocabulary.attributes
-                if WHOLE_PHOTO in a.applies_to
-            }
+            | {a.name: _query("attribute", a.name) for a in vocabulary.attributes if a.group in SCENERY}
             | {name: _query("concept", name) for name in self._lexicon.concepts.values()}
         )
 
