@@ -33,7 +33,7 @@ from . import synthetic
 
 ATTRSEARCH = [sys.executable, "-c", "from attrsearch.cli.main import main; main()"]
 PAGE = {"limit": 48, "facets": "true", "masks": "box", "all": "true"}
-"""What the browser asks for."""
+"""What the browser asks for, and more hits."""
 HEADLINE = "small red bird"
 OTHER_QUERIES = ["red bus and white car", "man in a blue shirt", "wooden", "person", "purple giraffe"]
 FREE_TEXT = [

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from typing import Any
 
 from ..store.errors import NotFound
 from ..store.library import Library
@@ -26,7 +27,7 @@ def quick_pass(run: Run, survey: Survey, tally: Counter[str]) -> None:
     run.carry_out(Pass.QUICK, tasks, survey.count_changes(), lambda batch: _write(run, batch, tally))
 
 
-def skipped(run: Run, file: File, address: str, failure: Failed[object], tally: Counter[str]) -> list[File]:
+def skipped(run: Run, file: File, address: str, failure: Failed[Any], tally: Counter[str]) -> list[File]:
     """What to store for a failure. A file is tried again when it changes, or at once if it may work then."""
     run.reporter.say(f"Skipped {address}: {failure.reason}")
     tally["unsettled" if failure.fault is Fault.UNSETTLED else "skipped"] += 1

@@ -102,7 +102,8 @@ def _analyse(
     blocks = (ray.put(_block(page)) for page in pages(tasks, pool.block_size(kind, total)))
     for job in pages(blocks, BLOCKS_PER_JOB):
         actors = min(pool.actors, len(job))
-        outcomes = ray.data.from_arrow_refs(list(job)).map_batches(
+        references: list[Any] = list(job)
+        outcomes = ray.data.from_arrow_refs(references).map_batches(
             Actor,
             fn_constructor_args=(kind, model, Hardware("cuda" if pool.gpu else hardware.device, pool.cores)),
             batch_size=None,

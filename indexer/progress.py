@@ -5,6 +5,7 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import NoReturn
 
 from tqdm import tqdm
 
@@ -89,7 +90,7 @@ class Reporter:
 
 
 class Meter:
-    def __init__(self, library: Library | None, name: str, total: int | None, bar: "tqdm[object]") -> None:
+    def __init__(self, library: Library | None, name: str, total: int | None, bar: "tqdm[NoReturn]") -> None:
         self._library = library
         self._name = name
         self._total = total

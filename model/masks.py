@@ -42,7 +42,7 @@ class Mask:
         height, width = self.bits.shape
         down = _overlaps(frame.y, frame.height, rows, box.y, box.height, height)
         across = _overlaps(frame.x, frame.width, columns, box.x, box.width, width)
-        return down @ self.bits.astype(np.float32) @ across.T
+        return np.asarray(down @ self.bits.astype(np.float32) @ across.T, np.float32)
 
     def to_rle(self, box: Box, width: int, height: int) -> dict[str, Any]:
         """COCO's compressed RLE over a whole photo. Only the box's pixels are ever drawn."""

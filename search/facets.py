@@ -22,6 +22,8 @@ MOST_OF_A_TYPE = 6
 LIKELY = int(to_costs(0.5))
 NEARLY_ALL = 0.9
 """A word that holds for more than this share of the matches narrows nothing."""
+APPEAL = {"color": 3, "texture": 0.1, "shape": 0.1, "state": 0.2, "style": 0.2, "tone": 0.2}
+"""By type. The weaker types are full of words that hold of nearly anything, such as "flat" and "intact"."""
 
 
 def with_facets(
@@ -69,7 +71,7 @@ def _suggestions(ranking: Ranking, thing: Thing, lexicon: Lexicon, most: int) ->
         scope.snapshot.names[np.bincount(scope.snapshot.name_of[rows]).argmax()]
     ]
     telling = np.flatnonzero((shares > 0) & (shares <= NEARLY_ALL)).tolist()
-    appeal = {index: shares[index] * (3 if vocabulary.attributes[index].swatch else 1) for index in telling}
+    appeal = {index: shares[index] * APPEAL.get(vocabulary.attributes[index].type, 1) for index in telling}
     types: Counter[str] = Counter()
     for index in sorted(telling, key=lambda index: -appeal[index]):
         attribute = vocabulary.attributes[index]

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..model.objects import WHOLE_PHOTO
+from ..model.vocabulary import Kind as NounKind
 from ..store.snapshot import Snapshot
 from .facets import LIKELY
 from .language.lexicon import Lexicon
@@ -27,9 +28,9 @@ def common_things(snapshot: Snapshot, lexicon: Lexicon) -> list[Thing]:
     rows = rows[:: len(rows) // SAMPLE + 1]
     names, counts = np.unique(snapshot.name_of[rows], return_counts=True)
     nouns = (snapshot.names[name] for name in names[np.argsort(-counts, kind="stable")])
-    known = dict.fromkeys(
-        noun.name for name in nouns if name != WHOLE_PHOTO and (noun := vocabulary.noun(name))
-    )
+    listed = (vocabulary.noun(name) for name in nouns if name != WHOLE_PHOTO)
+    # Every person brings pants and hands, which say nothing about a library.
+    known = dict.fromkeys(n.name for n in listed if n and n.kind not in (NounKind.WORN, NounKind.PART))
     things = [Thing((Term(Kind.NOUN, name),)) for name in list(known)[: MOST[OBJECT]]]
     likely = (snapshot.costs_at(rows) <= LIKELY).sum(axis=0)
     for type_ in MOST.keys() - {OBJECT}:

@@ -70,7 +70,9 @@ class Picker:
             if is_new and (not picked or pick.offers in self._required):
                 picked[pick.row] = bests[pick.offers] = pick
         for pick in offered if only < 0 else ():
-            is_close = pick.log_p >= bests.get(pick.offers, pick).log_p + log(NEARLY_AS_GOOD)
+            best, individuals = bests.get(pick.offers, pick), pick.offers.individuals
+            is_stray = individuals[best.at] and not individuals[pick.at]
+            is_close = pick.log_p >= best.log_p + log(NEARLY_AS_GOOD) and not is_stray
             if pick.log_p < pick.offers.cutoff or not (is_close or pick.offers.count):
                 continue
             alike = [each for each in picked.values() if each.offers is pick.offers]

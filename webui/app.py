@@ -5,7 +5,8 @@ from functools import partial
 from importlib.metadata import version
 
 from flask import Response, current_app, jsonify, request
-from flask_openapi import Info, OpenAPI
+from flask_openapi.models.info import Info
+from flask_openapi.openapi import OpenAPI
 from pydantic import ValidationError
 from werkzeug.exceptions import HTTPException
 

@@ -6,10 +6,11 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from typing import Any
 
-import waitress
 from flask import Flask
 from waitress import wasyncore
+from waitress.server import create_server
 
 from ..store.errors import LibraryError
 from ..store.library import Library
@@ -56,8 +57,8 @@ def serving(app: Flask, listener: socket.socket) -> Iterator[None]:
     """Answers requests from other threads until the block ends."""
     # Waitress warns of every request that waits for a thread, and a page of thumbnails always has some.
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
-    connections: dict[int, object] = {}
-    server = waitress.create_server(
+    connections: dict[int, Any] = {}
+    server = create_server(
         app,
         map=connections,
         sockets=[listener],

@@ -18,7 +18,7 @@ from ..pretrained import pretrained
 from ..runtime import Frozen
 from .views import frame_of
 
-LANDSCAPE = (640, 480)
+LANDSCAPE, PORTRAIT = (640, 480), (480, 640)
 """For a detector that takes any size. DETR loses 2 box AP here, and runs three times faster than at 800."""
 LEAST_SCORE = 0.2
 SAME_OBJECT_IOU = 0.75
@@ -64,7 +64,7 @@ class Detector:
         wanted = self._processor.size
         if wanted.get("width"):
             return wanted["width"], wanted["height"]
-        return LANDSCAPE if photo.width >= photo.height else LANDSCAPE[::-1]
+        return LANDSCAPE if photo.width >= photo.height else PORTRAIT
 
     def _distinct(self, result: dict[str, Tensor], frame: Box) -> list[Detection]:
         kept = nms(result["boxes"], result["scores"], SAME_OBJECT_IOU)[:MOST_DETECTIONS]

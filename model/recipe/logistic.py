@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import optimize, special
 
-Array = NDArray[np.float32]
+Array = NDArray[np.floating]
 
 
 def fit_logistic(design: Any, offset: Array, value: Array, weight: Array) -> Array:

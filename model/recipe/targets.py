@@ -86,7 +86,7 @@ class _Rules:
         stated = self._flags(statement.yes)
         yes, no = self.implies[stated].any(0), self.implies[:, self._flags(statement.no)].any(1)
         near = self.relations.overlap[stated].any(0) & ~yes
-        says, firmly = np.full(len(yes), np.nan), np.ones(len(yes))
+        says, firmly = np.full(len(stated), np.nan), np.ones(len(stated))
         says[no | self.relations.exclusive[yes].any(0)] = 0
         if statement.speaker is Speaker.DESCRIPTION:
             listed = [kind for kind in LISTED_IN_FULL if kind in self.types[stated] or kind == "color"]

@@ -45,6 +45,9 @@ There are none unless the best reaches that product. One doubtful flamingo looks
 but a library that has cups has a clear one too.
 """
 
+PASSED_OVER = 0.1
+"""The least that a region is worth beside a detected individual of the same noun."""
+
 USUAL_WITHOUT_NOUN = 0.7
 USUAL_RELATION = 0.35
 USUAL_NEGATION = 0.9

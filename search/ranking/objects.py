@@ -160,7 +160,8 @@ class Scope:
                 power = formula.SIZE_WEIGHT * (formula.NOUN_WEIGHT if nouns is None else 1)
                 weights += power * np.log(shares.clip(formula.NOUN_FLOOR, 1))
             if nouns is not None and not self._is_literal:
-                weights += self.evidence.naming(thing.nouns).take(self.snapshot.name_of.take(candidates.rows))
+                naming = self.evidence.naming(thing.nouns).take(self.snapshot.name_of.take(candidates.rows))
+                weights += naming + self._passed_over(candidates, np.where(naming == 0, nouns, NEVER))
                 weights[candidates.firsts] = 0
             if has_outline:
                 weights[candidates.firsts] = self._stand_in(candidates, nouns)
@@ -171,6 +172,12 @@ class Scope:
                 weights += (about - (1 - formula.NOUN_WEIGHT) * likeliest)[candidates.owners]
             self._prominences[key] = weights
         return self._prominences[key]
+
+    def _passed_over(self, candidates: Candidates, nouns: LogP) -> LogP:
+        """Beside a bird that the detector found, a region called bird is likelier its branch or its sky."""
+        individuals = is_individual(self.snapshot.origins.take(candidates.rows))
+        missed = complement(candidates.best(np.where(individuals, nouns, NEVER)))
+        return np.where(individuals, 0, missed.clip(log(formula.PASSED_OVER))[candidates.owners])
 
     def _stand_in(self, candidates: Candidates, nouns: LogP | None) -> LogP:
         """The whole photo speaks only for an object that was missed: a red wall makes no bird red."""

@@ -48,7 +48,7 @@ class Description:
 
     def costs(self, nouns: Column, attributes: Column) -> Costs:
         columns = [*map(attributes, self.attributes), *([] if self.noun is None else [nouns(self.noun)])]
-        return np.sum(columns, axis=0, dtype=np.int16)
+        return np.asarray(np.sum(columns, axis=0, dtype=np.int16))
 
     def text(self, vocabulary: Vocabulary) -> str:
         attributes = (vocabulary.attributes[each].name for each in sorted(self.attributes))
@@ -124,7 +124,7 @@ class _Search:
             gains = self._gains(each)
             for attribute in np.argsort(self._penalties - gains, kind="stable")[:ATTRIBUTES_TRIED].tolist():
                 if attribute not in each.attributes and self._suits(attribute, each.noun):
-                    longer[Description(each.noun, each.attributes | {attribute})] = (
+                    longer[Description(each.noun, each.attributes | {attribute})] = float(
                         evidence + gains[attribute]
                     )
         return longer

@@ -41,4 +41,4 @@ def photo_scores(snapshot: Snapshot, weights: Mapping[str, float]) -> Floats:
         photos = np.concatenate(lists)  # One that is listed twice is added to once.
         totals[photos] += weights.get(word, 0)
         counts[photos] += 1
-    return totals / np.sqrt(counts.clip(1))
+    return np.asarray(totals / np.sqrt(counts.clip(1)), np.float32)

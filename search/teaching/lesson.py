@@ -51,7 +51,7 @@ class Lesson:
 
 
 def object_odds(log_fit: Floats, looks: Floats) -> Floats:
-    return WORDS * log_fit + LOOKS * looks
+    return np.asarray(WORDS * log_fit + LOOKS * looks, np.float32)
 
 
 def learn(
@@ -73,7 +73,7 @@ def learn(
     scene_weight = SCENE * (1 - (1 - SCENE_OF_AN_OBJECT) * float(table.pointed_at[: len(right)].mean()))
     text = TEXT * words.scale * descriptions.vector(words)
 
-    in_words = WORDS * log_fit[meant] + photos @ text
+    in_words = np.asarray(WORDS * log_fit[meant] + photos @ text, np.float32)
     expected = LOOKS * min(looks.expected, MOST_EXPECTED) + scene_weight * min(scene.expected, MOST_EXPECTED)
     lead = contrast.difference(in_words) + expected
     bias = scene_weight * scene.bias - contrast.mean_of_others(in_words) - CUT * lead
@@ -81,7 +81,7 @@ def learn(
     return Lesson(
         descriptions,
         looks,
-        scene_weight * scene.weights + text,
+        np.asarray(scene_weight * scene.weights + text, np.float32),
         {word: TAGS * weight for word, weight in tags.items()},
         float(bias),
     )

@@ -88,14 +88,13 @@ class SameIn:
 
     def _fit(self, trait: _Trait, rows: Rows, embeddings: Floats) -> LogP:
         has = to_probabilities(self._snapshot.costs(trait.attribute, rows))
-        log_p = 0.5 * np.log(np.minimum(has / np.float32(trait.usual), 1))
+        log_p = np.asarray(0.5 * np.log(np.minimum(has / trait.usual, 1)), np.float32)
         log_p[~trait.suits[self._snapshot.name_of[rows]]] += log(formula.MISAPPLIED)
         if trait.target is None:
             return log_p
         slope, intercept = SIMILARITY
-        return log_p + log_sigmoid(
-            slope * (_unit(embeddings @ trait.projection.T) @ trait.target) + intercept
-        )
+        log_p += log_sigmoid(slope * (_unit(embeddings @ trait.projection.T) @ trait.target) + intercept)
+        return log_p
 
     def _traits(
         self, checkpoint: Checkpoint, examples: Sequence[Example], types: Iterable[str]

@@ -145,7 +145,7 @@ class Marked:
 
     def _beside(self, row: int) -> Rows:
         photo = self._snapshot.photo_of[row]
-        return self._snapshot.starts[photo] + np.arange(self._snapshot.counts[photo])
+        return self._snapshot.starts[photo] + np.arange(self._snapshot.counts.item(int(photo)))
 
 
 def _looks(snapshot: Snapshot, lesson: Lesson, rows: Rows) -> Floats:

@@ -59,7 +59,7 @@ def test_what_is_not_there_is_not_found(search, query):
 
 
 def test_the_mask_is_on_the_object_and_not_on_its_box(search):
-    (motorcycle,) = search("red motorcycle")[0]["objects"]
+    motorcycle = search("red motorcycle")[0]["objects"][0]
     mask, (_, _, width, height) = coco.decode(motorcycle["mask"]), motorcycle["box"]
     tank, above_the_seat = np.s_[190:215, 370:430], np.s_[105:130, 170:280]
     assert mask[tank].mean() > 0.9

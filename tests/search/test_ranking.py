@@ -87,6 +87,12 @@ def test_the_background_does_not_lend_an_object_its_colour(staged):
     assert (found(searcher, "green cat"), found(searcher, "green grass")) == ([], ["lawn"])
 
 
+def test_a_region_beside_a_detected_object_does_not_stand_for_it(staged):
+    sky = prop("bird", {"red": 0.9}, RIGHT, origin="patches")
+    searcher = staged(a=scene([prop("bird", {"red": 0.7}, LEFT), sky]))
+    assert [tuple(each.box) for each in searcher.search("red bird").hits[0].objects] == [LEFT]
+
+
 def test_overlapping_regions_are_shown_once(staged):
     boxes = LEFT, (0, 60, 40, 90), RIGHT
     searcher = staged(a=scene([prop("shirt", "red", box, origin="patches") for box in boxes]))

@@ -1,4 +1,4 @@
-"""A real Ray cluster of two nodes with one core each, on loopback. Run as a script, this is its head node."""
+"""A real Ray cluster of two nodes with one core each, on loopback. Run as a script, this is one of them."""
 
 import secrets
 import shutil
@@ -77,14 +77,7 @@ def two_nodes(monkeypatch):
     try:
         address = nodes[0].stdout.readline().decode().strip()
         assert address.startswith("127.0.0.1:")
-        ray = shutil.which("ray", path=Path(sys.executable).parent)
-        options = [
-            f"--address={address}",
-            "--num-cpus=1",
-            "--num-gpus=0",
-            f"--object-store-memory={STORE_BYTES}",
-        ]
-        nodes.append(psutil.Popen([ray, "start", "--block", *options], stdout=subprocess.DEVNULL))
+        nodes.append(psutil.Popen([sys.executable, "-P", __file__, address], stdin=subprocess.PIPE))
         assert nodes[0].stdout.readline().strip() == b"ready"
         yield Cluster(address, *nodes, folder / "strays")
     finally:
@@ -103,12 +96,25 @@ def _be_the_head():
     options = {"num_cpus": 1, "num_gpus": 0, "object_store_memory": STORE_BYTES}
     with connected(LOCAL, **options, _system_config={"health_check_period_ms": 500}):
         print(ray.get_runtime_context().gcs_address, flush=True)
-        deadline = time.monotonic() + 300
+        deadline = time.monotonic() + 120
         while len(ray.nodes()) < 2 and time.monotonic() < deadline:
             time.sleep(0.1)
         print("ready" if len(ray.nodes()) == 2 else "alone", flush=True)
         sys.stdin.read()
 
 
+def _be_the_second(address):
+    """As ray.cluster_utils does it. `ray start` will not join a cluster that keeps to loopback."""
+    from ray._private.node import Node
+    from ray._private.parameter import RayParams
+
+    ports = {"node_manager_port": 0, "min_worker_port": 0, "max_worker_port": 0}
+    options = {"num_cpus": 1, "num_gpus": 0, "object_store_memory": STORE_BYTES, **ports}
+    parameters = RayParams(gcs_address=address, include_log_monitor=False, **options)
+    parameters.dashboard_agent_listen_port = None
+    Node(parameters, head=False)
+    sys.stdin.read()
+
+
 if __name__ == "__main__":
-    _be_the_head()
+    _be_the_second(sys.argv[1]) if sys.argv[1:] else _be_the_head()

@@ -3,7 +3,7 @@
 from typing import Annotated, Any
 
 from flask import Response, jsonify
-from flask_openapi import APIBlueprint
+from flask_openapi.blueprint import APIBlueprint
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
 PREFIX = "/api/v1"
