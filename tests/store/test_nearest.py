@@ -71,7 +71,8 @@ def test_a_filter_that_shuts_out_everything_near_still_gives_the_best_of_the_res
     assert np.allclose(snapshot.vectors.nearest(query, 10, among)[1], np.sort(similarities[among])[::-1][:10])
 
 
-def test_on_macos_faiss_comes_after_the_openmp_of_torch_and_keeps_to_one_thread(tmp_path):
+def test_on_macos_faiss_comes_after_the_openmp_of_torch_and_keeps_to_one_thread(tmp_path, monkeypatch):
+    monkeypatch.delenv("KMP_DUPLICATE_LIB_OK", raising=False)  # Importing scikit-learn sets it.
     (tmp_path / "torch/lib").mkdir(parents=True)
     (tmp_path / "torch/__init__.py").touch(), (tmp_path / "torch/lib/libomp.dylib").touch()
     (tmp_path / "faiss.py").write_text(
