@@ -58,7 +58,7 @@ def serving(app: Flask, listener: socket.socket) -> Iterator[None]:
     # Waitress warns of every request that waits for a thread, and a page of thumbnails always has some.
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
     connections: dict[int, Any] = {}
-    server = create_server(
+    server: Any = create_server(  # With one socket, the kind that has a trigger.
         app,
         map=connections,
         sockets=[listener],

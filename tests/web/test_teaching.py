@@ -26,7 +26,7 @@ def test_marks_change_the_ranking_and_become_a_word(page, site):
     page.get_by_role("textbox", name="Name").fill("my-visitor")
     page.keyboard.press("Enter")
     expect(page.get_by_role("combobox")).to_have_value("my-visitor")
-    expect(page.get_by_role("group", name="my-visitor")).to_be_visible()
+    expect(page.get_by_role("group", name="my-visitor", exact=True)).to_be_visible()
     expect(first).to_have_attribute("alt", re.compile(f"{right}-1"))
     page.get_by_role("combobox").fill("my-v")
     expect(page.get_by_role("option").first).to_contain_text("my-visitor")
