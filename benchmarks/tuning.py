@@ -42,7 +42,7 @@ def main(library: Path, changes: tuple[str, ...], data: Path) -> None:
         photos = searcher.library.photos.get(searcher.library.photos.ids())
         paths = {id_: Path(photo.address) for id_, photo in photos.items()}
         stems = {id_: path.stem for id_, path in paths.items()}
-        held_out = {path.stem for path in paths.values() if Source(path).is_held_out}
+        held_out = {path.stem for path in paths.values() if Source(path, (), ()).is_held_out}
         for change in ("", *changes):
             pairs = (each.split("=") for each in filter(None, change.split(",")))
             with patch.dict(vars(formula), {name: literal_eval(value) for name, value in pairs}):
