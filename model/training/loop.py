@@ -23,6 +23,8 @@ SAVE_EVERY = 120
 WARM_UP = 0.03
 PATIENCE, DECAY = 2, 0.1
 """Appendix E's plateau decay."""
+LOSS_SCALE = 2.0**10
+"""For float16. torch's own start overflows, and the steps skipped until it fits are much of a short run."""
 
 _OWN_ROWS = ("network.classifier.", "network.text_prior.trust", "network.projections.")
 
@@ -46,7 +48,9 @@ class Loop:
         ]
         self.optimiser = torch.optim.Adam(groups, weight_decay=settings.weight_decay, fused=True)
         self._dtype = precision_on(processes.device, settings.precision)
-        self.scaler = torch.GradScaler(processes.device.type, enabled=self._dtype == torch.float16)
+        self.scaler = torch.GradScaler(
+            processes.device.type, LOSS_SCALE, enabled=self._dtype == torch.float16
+        )
         self._pretraining_epochs = settings.pretrain_epochs * (settings.contrastive == "pretrain")
         self.progress = saved.restore(objective, self.optimiser, self.scaler)
         self._shared: nn.Module = objective

@@ -4,11 +4,15 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from datetime import timedelta
 
 import torch
 from torch import Tensor, distributed
 
 from ..runtime import pick_device
+
+LONGEST_WAIT = timedelta(days=2)
+"""One machine may have every feature cached while another has yet to look at all the photos."""
 
 
 @dataclass(frozen=True)
@@ -60,7 +64,7 @@ def joined(device: str | None) -> Iterator[Processes]:
         torch.cuda.set_device(chosen)
     else:
         chosen = torch.device("cpu")
-    distributed.init_process_group("nccl" if chosen.type == "cuda" else "gloo")
+    distributed.init_process_group("nccl" if chosen.type == "cuda" else "gloo", timeout=LONGEST_WAIT)
     try:
         yield Processes(chosen, distributed.get_rank(), distributed.get_world_size(), local_rank, local_size)
     finally:

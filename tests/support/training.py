@@ -3,7 +3,10 @@
 import json
 
 import numpy as np
+from click.testing import CliRunner
 from PIL import Image, ImageDraw
+
+from attrsearch.cli.main import main
 
 COLOURS = {"red": (220, 30, 30), "Grey": (128, 128, 128), "sea-foam": (60, 230, 190)}
 """An attribute that the tiny model knows, one that it knows as "gray", and a new one."""
@@ -32,3 +35,9 @@ def draw_squares(labels, photos, seed):
             )
         image.save(labels.parent / "photos" / f"{image_id}.jpg", quality=95)
     labels.write_text(json.dumps(rows))
+
+
+def attrsearch(*arguments, exit_code=0):
+    result = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+    assert result.exit_code == exit_code, result.output
+    return result

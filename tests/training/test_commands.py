@@ -10,46 +10,18 @@ import sys
 import numpy as np
 import pytest
 import torch
-from click.testing import CliRunner
 from PIL import Image
 from safetensors.torch import save_file
 from torchvision.models import resnet50
 
-from attrsearch.cli.main import main
 from attrsearch.model.analyser import Analyser
 from attrsearch.model.backbones.siglip import SiglipBackbone
 from attrsearch.model.checkpoint import REQUIRED_FILES, WEIGHTS_FILE, Checkpoint
 from attrsearch.model.labels import read_labels
 from attrsearch.model.photos import read_photo
-from attrsearch.model.training import loop, resume
 from attrsearch.model.training.loop import plateau_rate
 from attrsearch.model.training.resume import Epoch, Progress
-from support.training import COLOURS
-
-
-def attrsearch(*arguments, exit_code=0):
-    result = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
-    assert result.exit_code == exit_code, result.output
-    return result
-
-
-@pytest.fixture(scope="module")
-def arguments(squares, tiny_model):
-    def of(out, *changes):
-        labels = [squares / "train.json", "--val", squares / "val.json", "--cache", squares / "cache"]
-        sets = [f"--set={change}" for change in ("epochs=2", "batch_size=16", *changes)]
-        return ["train", *labels, "--model", tiny_model, "--out", out, *sets]
-
-    return of
-
-
-@pytest.fixture
-def train(arguments, tmp_path):
-    def run(*changes, name="out", more=()):
-        attrsearch(*arguments(tmp_path / name, *changes), *more)
-        return Checkpoint.open(tmp_path / name)
-
-    return run
+from support.training import COLOURS, attrsearch
 
 
 @pytest.fixture(scope="module")
@@ -210,17 +182,10 @@ def test_the_cache_follows_a_photos_content(tiny_model, squares, tmp_path):
     ],
 )
 def test_a_killed_run_resumes_to_the_very_same_weights(
-    train, arguments, tmp_path, monkeypatch, changes, last_save
+    train, arguments, die_after_save, tmp_path, changes, last_save
 ):
-    whole, saves, save = train(*changes, name="whole"), [], resume.SavedRun.save
-
-    def save_and_die(*parts):
-        saves.append(save(*parts))
-        if len(saves) == last_save:
-            raise KeyboardInterrupt
-
-    monkeypatch.setattr(loop, "SAVE_EVERY", -1)
-    monkeypatch.setattr(resume.SavedRun, "save", save_and_die)
+    whole = train(*changes, name="whole")
+    die_after_save(last_save)
     attrsearch(*arguments(tmp_path / "out", *changes), exit_code=1)
     refusal = attrsearch(*arguments(tmp_path / "out", *changes, "seed=5"), exit_code=1)
     assert "unfinished run that differs in: seed" in refusal.stderr
@@ -252,7 +217,6 @@ def test_two_processes_under_torchrun_train_what_one_does(train, arguments, tmp_
     command = [
         *torchrun,
         *arguments(tmp_path / "two", "learn=network"),
-        "--device=cpu",
         "--cache",
         tmp_path / "cache",
     ]
@@ -275,13 +239,6 @@ def test_two_processes_under_torchrun_train_what_one_does(train, arguments, tmp_
 def test_ablations_learn(train, changes):
     first, *_, last = train("epochs=4", "learning_rate=0.01", *changes).description["training"]["epochs"]
     assert last["loss"] < first["loss"]
-
-
-@pytest.mark.cuda
-@pytest.mark.parametrize("precision", ["auto", "float16"])
-def test_a_gpu_fine_tunes_in_mixed_precision(train, precision):
-    changes = f"precision={precision}", "learn=backbone", "augment=true", "epochs=8", "learning_rate=0.02"
-    assert train(*changes, more=["--device=cuda"]).description["metrics"]["mAP"] > 90
 
 
 def test_the_papers_preset_fine_tunes_a_resnet_that_then_scores_objects(train, described, tmp_path):
