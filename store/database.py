@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
-from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url
+from sqlalchemy import URL, Connection, Engine, Executable, create_engine, event, make_url
 from sqlalchemy.exc import ArgumentError
 
 from .errors import LibraryError
@@ -20,6 +20,7 @@ PATIENCE = 60.0
 
 P = ParamSpec("P")
 T = TypeVar("T")
+Query = TypeVar("Query", bound=Executable)
 
 
 class Database:
@@ -143,6 +144,11 @@ def writes(method: Callable[Concatenate[Part, Connection, P], T]) -> Callable[Co
     return call
 
 
+def in_binary(query: Query) -> Query:
+    """For reading many blobs or numbers, which PostgreSQL would otherwise spell out in digits."""
+    return query.execution_options(binary=True)
+
+
 def _sqlite_engine(path: Path) -> Engine:
     engine = create_engine(
         URL.create("sqlite", database=str(path)),
@@ -173,7 +179,7 @@ def _postgres_engine(text: str) -> Engine:
     if "@" in f"{url.host}{url.database}":
         raise LibraryError("The database URL has more than one @. In a password, write it as %40.")
     try:
-        return create_engine(
+        engine = create_engine(
             url.set(drivername="postgresql+psycopg", query={"connect_timeout": "10", **url.query}),
             connect_args={"client_encoding": "utf8"},
             pool_pre_ping=True,
@@ -182,6 +188,13 @@ def _postgres_engine(text: str) -> Engine:
         )
     except ImportError:
         raise LibraryError("PostgreSQL needs a driver: pip install 'attrsearch[postgres]'") from None
+
+    @event.listens_for(engine, "before_cursor_execute", named=True)
+    def choose_format(cursor: Any, context: Any, **_: object) -> None:
+        if context and context.execution_options.get("binary"):
+            cursor.format = engine.dialect.loaded_dbapi.pq.Format.BINARY
+
+    return engine
 
 
 def _explain(error: Exception) -> str:

@@ -4,13 +4,16 @@ import struct
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import groupby
+from operator import itemgetter
+from typing import Any
 
 from sqlalchemy import Connection, LargeBinary, Row, func, select
 
 from .anchors import best_match
 from .codecs import Scores
 from .corrections import corrected, corrections_by_photo
-from .database import Tables, reads
+from .database import Tables, in_binary, reads
 from .files import ids_by_hash
 from .generations import read_active
 from .records import FOOTPRINT_BYTES, ORIGINS, Anchor, Correction, Generation, ObjectRecord, StoredObject
@@ -25,6 +28,14 @@ class PhotoObjects:
 
     ids: list[int]
     records: list[ObjectRecord]
+    scores: Scores
+
+
+@dataclass(frozen=True)
+class PhotoRows:
+    """The same, as rows of the table."""
+
+    rows: Sequence[Sequence[Any]]
     scores: Scores
 
 
@@ -86,16 +97,25 @@ def read_objects(
     connection: Connection, generation: Generation, photo_ids: Collection[int], correct: bool = True
 ) -> dict[int, PhotoObjects]:
     """Leaves out a photo whose rows are damaged, so that the rest can be searched. `verify` names it."""
-    records = _read_records(connection, photo_ids)
-    made = corrections_by_photo(connection, photo_ids) if correct else {}
+    stored = _read_stored(connection, generation, photo_ids)
+    records = {photo_id: _records(photo.rows) for photo_id, photo in stored.items()}
+    made = corrections_by_photo(connection, stored) if correct else {}
     by_object = _corrections_by_object(made, records)
-    wanted = scores.c.generation_id == generation.id, among(connection, scores.c.photo_id, photo_ids)
     found = {}
-    for row in connection.execute(select(scores).where(*wanted)):
-        own = records.get(row.photo_id)
-        if own and is_whole(row, len(own), generation):
-            photo = PhotoObjects(list(own), list(own.values()), scores_of(row, len(own)))
-            found[row.photo_id] = _correct(photo, by_object, generation) if row.photo_id in made else photo
+    for photo_id, own in records.items():
+        photo = PhotoObjects(list(own), list(own.values()), stored[photo_id].scores)
+        found[photo_id] = _correct(photo, by_object, generation) if photo_id in made else photo
+    return found
+
+
+def read_object_rows(
+    connection: Connection, generation: Generation, photo_ids: Collection[int]
+) -> dict[int, PhotoRows]:
+    """As `read_objects`, but twice as fast, since only the few corrected photos are made into records."""
+    found = _read_stored(connection, generation, photo_ids)
+    if made := corrections_by_photo(connection, found):
+        for photo_id, photo in read_objects(connection, generation, made).items():
+            found[photo_id] = PhotoRows(object_rows(photo_id, photo.ids, photo.records), photo.scores)
     return found
 
 
@@ -130,8 +150,8 @@ def _join(nouns: Collection[str]) -> str:
     return "\n".join(as_text(noun).replace("\n", " ") for noun in nouns)
 
 
-def _record(row: Row) -> ObjectRecord:
-    # By position, which is several times quicker than by name. Rebuilding derived files waits on this.
+def _record(row: Sequence[Any]) -> ObjectRecord:
+    # By position, which is several times quicker than by name.
     name, origin, *numbers, nouns, probabilities, footprint, instance_id, mask = row[3:18]
     likely = zip(
         nouns.split("\n"), struct.unpack(f"<{len(probabilities) // 4}f", probabilities), strict=False
@@ -140,13 +160,33 @@ def _record(row: Row) -> ObjectRecord:
     return ObjectRecord(name, ORIGINS[origin], box, view, mask, dict(likely), instance_id, footprint)
 
 
-def _read_records(connection: Connection, photo_ids: Iterable[int]) -> dict[int, dict[int, ObjectRecord]]:
-    """By photo id, then by object id in the photo's order."""
+def _records(rows: Iterable[Sequence[Any]]) -> dict[int, ObjectRecord]:
+    return {row[0]: _record(row) for row in rows}
+
+
+def _read_rows(connection: Connection, photo_ids: Iterable[int]) -> dict[int, list[Row]]:
+    """By photo id, in each photo's order."""
     query = select(objects).where(among(connection, objects.c.photo_id, photo_ids))
-    records = defaultdict(dict)
-    for row in connection.execute(query.order_by(objects.c.photo_id, objects.c.id)).all():
-        records[row[1]][row[0]] = _record(row)
-    return dict(records)
+    rows = connection.execute(in_binary(query.order_by(objects.c.photo_id, objects.c.id))).all()
+    return {photo_id: list(own) for photo_id, own in groupby(rows, itemgetter(1))}
+
+
+def _read_records(connection: Connection, photo_ids: Collection[int]) -> dict[int, dict[int, ObjectRecord]]:
+    """By photo id, then by object id."""
+    by_photo = _read_rows(connection, photo_ids) if photo_ids else {}
+    return {photo_id: _records(rows) for photo_id, rows in by_photo.items()}
+
+
+def _read_stored(
+    connection: Connection, generation: Generation, photo_ids: Collection[int]
+) -> dict[int, PhotoRows]:
+    by_photo = _read_rows(connection, photo_ids)
+    wanted = scores.c.generation_id == generation.id, among(connection, scores.c.photo_id, photo_ids)
+    return {
+        row.photo_id: PhotoRows(own, scores_of(row, len(own)))
+        for row in connection.execute(in_binary(select(scores).where(*wanted)))
+        if (own := by_photo.get(row.photo_id)) and is_whole(row, len(own), generation)
+    }
 
 
 def _attach(anchor: Anchor, records: Mapping[int, ObjectRecord]) -> int | None:

@@ -32,10 +32,11 @@ class Snapshot:
         self.generation = generation
         self.revision = revision
         self.segments = segments
-        self._rows = Rows(segments)
+        self._rows = Rows(segments, "object_ids")
+        self._photo_rows = Rows(segments, "photo_ids")
         self._photos_under = lru_cache(16)(lambda address: np.array(photos_under(address), np.int64))
         self.object_count = len(self._rows)
-        self.photo_count = sum(len(segment["photo_ids"]) for segment in segments)
+        self.photo_count = len(self._photo_rows)
 
     # Photos
 
@@ -63,9 +64,9 @@ class Snapshot:
         return self._column("taken", "datetime64[s]")
 
     @cached_property
-    def sizes(self) -> NDArray[np.int32]:
-        """[photos, 2]: width and height."""
-        return self._column("sizes", np.int32, 2)
+    def photo_vectors(self) -> Vectors:
+        """Those of `vectors` that are of whole photos, by the rows of the photos."""
+        return Vectors("photo", self.vectors.size, self._photo_rows, self.live_photos)
 
     def photo_rows_of(self, photo_ids: ArrayLike) -> NDArray[np.intp]:
         """-1 for a photo that is not here."""
@@ -137,9 +138,6 @@ class Snapshot:
                 rows[index] = start + match[0] if len(match) else -1
         return rows
 
-    def boxes(self, rows: ArrayLike) -> NDArray[np.float32]:
-        return self._rows.take("boxes", rows, np.float32, 4)
-
     def footprints(self, rows: ArrayLike) -> NDArray[np.uint8]:
         return self._rows.take("footprints", rows, np.uint8, FOOTPRINT_BYTES)
 
@@ -194,8 +192,8 @@ class Snapshot:
         size = self.generation.embedding_size if self.generation else 1
         return Vectors("embedding", size, self._rows, self.live)
 
-    def _column(self, name: str, dtype: DTypeLike, *shape: int) -> np.ndarray:
-        return _join((segment[name] for segment in self.segments), dtype, *shape)
+    def _column(self, name: str, dtype: DTypeLike) -> np.ndarray:
+        return _join((segment[name] for segment in self.segments), dtype)
 
     def _photo_mask(self, rows: ArrayLike) -> NDArray[np.bool_]:
         mask = np.zeros(self.photo_count, bool)
@@ -229,9 +227,9 @@ class Snapshot:
         return {tag: live for tag, rows in joined if len(live := rows[self.live_photos[rows]])}
 
 
-def _join(parts: Iterable[np.ndarray], dtype: DTypeLike, *shape: int) -> np.ndarray:
+def _join(parts: Iterable[np.ndarray], dtype: DTypeLike) -> np.ndarray:
     """Read-only, as threads share it."""
     listed = list(parts)
-    joined = listed[0] if len(listed) == 1 else np.concatenate([np.empty((0, *shape), dtype), *listed])
+    joined = listed[0] if len(listed) == 1 else np.concatenate([np.empty(0, dtype), *listed])
     joined.flags.writeable = False
     return joined

@@ -11,15 +11,15 @@ from .segment import SPACES, Segment, add_postings
 from .shortlist import build_index
 
 INDEXED_FROM = 1 << 14
-"""Objects. A smaller segment is scanned exactly in a millisecond or two."""
+"""Objects. A smaller segment is scanned exactly in a few milliseconds."""
 LARGEST = 1 << 19
 """Objects. Bounds the time and memory of one merge."""
 GROWTH = 4
 """A merge makes a segment this many times its largest part, so an object is rewritten only a few times."""
 MOST_DEAD = 0.1
 
-_PHOTO_COLUMNS = ("photo_ids", "counts", "sizes", "taken")
-_OBJECT_COLUMNS = ("object_ids", "boxes", "shares", "footprints", "origins")
+_PHOTO_COLUMNS = ("photo_ids", "counts", "taken", "photo_codes", "photo_scales")
+_OBJECT_COLUMNS = ("object_ids", "shares", "footprints", "origins")
 _ROWS_AT_ONCE = 1 << 14
 
 
@@ -57,7 +57,9 @@ def merge_segments(
     def pieces(name: str, kept: Sequence[np.ndarray]) -> Iterator[np.ndarray]:
         for segment, rows in zip(segments, kept, strict=True):
             for start in range(0, len(rows), _ROWS_AT_ONCE):
-                yield segment[name][rows[start : start + _ROWS_AT_ONCE]]
+                some = rows[start : start + _ROWS_AT_ONCE]
+                is_a_run = some[-1] - some[0] == len(some) - 1  # Which needs no copy.
+                yield segment[name][slice(some[0], some[-1] + 1) if is_a_run else some]
 
     def join(name: str, kept: Sequence[np.ndarray]) -> None:
         first = segments[0][name]
@@ -78,7 +80,10 @@ def merge_segments(
             if count >= INDEXED_FROM:
                 every = count // 4096
                 sample = np.concatenate(list(pieces(f"{space}_codes", [rows[::every] for rows in objects])))
-                writer.add(f"{space}_index", build_index(sample, pieces(f"{space}_codes", objects)))
+                parts = zip(
+                    pieces(f"{space}_codes", objects), pieces(f"{space}_scales", objects), strict=True
+                )
+                writer.add(f"{space}_index", build_index(sample, parts))
         words = _join_nouns(writer, segments, objects)
         tags = _join_tags(writer, segments, photos)
         return writer.seal({"words": words, "tags": tags})

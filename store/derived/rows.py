@@ -1,4 +1,4 @@
-"""Numbers the objects of several segments as one run of rows."""
+"""Numbers the objects, or the photos, of several segments as one run of rows."""
 
 from collections.abc import Callable, Iterator, Sequence
 
@@ -9,9 +9,10 @@ from .segment import Segment
 
 
 class Rows:
-    def __init__(self, segments: Sequence[Segment]) -> None:
+    def __init__(self, segments: Sequence[Segment], ids: str) -> None:
+        """`ids` names the array that has an entry for each row."""
         self.segments = segments
-        self.offsets = np.cumsum([0, *map(len, segments)])
+        self.offsets = np.cumsum([0, *(len(segment[ids]) for segment in segments)])
 
     def __len__(self) -> int:
         return int(self.offsets[-1])

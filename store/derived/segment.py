@@ -3,9 +3,11 @@
 Segments are kept in the order they were written. Each has tombstones: the ids of the photos that it
 replaces or deletes in those before it. Its arrays, for P photos, N objects and A attributes:
 
-    photo_ids, counts, taken [P]; sizes [P, 2]; tombstones
-    object_ids, origins, shares, names [N]; boxes [N, 4]; footprints [N, 32]; costs [A, N]
+    photo_ids, counts, taken [P]; tombstones
+    object_ids, origins, shares, names [N]; footprints [N, 32]; costs [A, N]
     vector_codes [N, D], vector_scales [N], in a large segment vector_index; and the same for embedding
+    photo_codes [P, D], photo_scales [P]: the whole photos' vectors again, side by side, as most searches
+        read many of these and few of the others
     noun_starts, noun_rows, noun_costs: for each of `words`, the objects that may be one
     tag_starts, tag_rows: for each of `tags`, the photos that have it
 """
@@ -61,7 +63,7 @@ def add_postings(
     writer: ArrayWriter, name: str, keys: np.ndarray, key_count: int, **columns: np.ndarray
 ) -> None:
     """Writes entries grouped by their key. Those of one key stay in order."""
-    order = np.argsort(keys, kind="stable")
+    order = np.argsort(keys.astype(np.min_scalar_type(key_count)), kind="stable")  # Small keys sort by radix.
     writer.add(f"{name}_starts", np.searchsorted(keys[order], np.arange(key_count + 1)))
     for column, values in columns.items():
         writer.add(f"{name}_{column}", values[order])

@@ -1,7 +1,7 @@
 """FAISS indexes that shortlist a segment's vectors for exact comparison.
 
 Text lies far from every image in SigLIP's space, so an index that visits only a query's nearest cells
-misses much. These scan everything, at two to four bits a value, in the processor's registers.
+misses much. These scan everything, at one or four bits a value, in the processor's registers.
 """
 
 import ctypes
@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 
 from ..codecs import inverse_lengths
 
-_STEPS = {2: 0.996, 4: 0.335}
+_STEPS = {1: 1.596, 4: 0.335}
 """By bits: the step, in standard deviations, with which rounding a normal variable errs least."""
 GPU_MOST_RESULTS = 2048
 _SEARCHES_BEFORE_GPU = 3
@@ -47,38 +47,41 @@ def _load_openmp_of_torch() -> None:
             ctypes.CDLL(str(library))
 
 
-def build_index(sample: NDArray[np.int8], pieces: Iterable[NDArray[np.int8]]) -> NDArray[np.uint8]:
-    """An index of the codes in `pieces`, as bytes.
+def build_index(
+    sample: NDArray[np.int8], pieces: Iterable[tuple[NDArray[np.int8], NDArray[np.float32]]]
+) -> NDArray[np.uint8]:
+    """An index, as bytes, of the codes in `pieces`, each with their inverse lengths.
 
     The codes' rotation leaves every dimension close to normal, so a regular grid of centroids is nearly as
     good as k-means, and a vector finds its centroids by rounding, ten times faster.
     """
     faiss = load_faiss()
-    size = sample.shape[1]
-    bits = 2 if size > 256 and size % 2 == 0 else 4
+    size, units = sample.shape[1], sample * inverse_lengths(sample)[:, None]
+    bits = 1 if size > 256 and size % 4 == 0 else 4
     levels, together = 1 << bits, 4 // bits  # Each four-bit code stands for `together` dimensions.
-    step = np.maximum(_unit(sample).std(axis=0), 1e-6) * np.float32(_STEPS[bits])
-    lowest = _unit(sample).mean(axis=0) - step * (levels / 2)
+    mean, step = units.mean(axis=0), np.maximum(units.std(axis=0), 1e-6) * np.float32(_STEPS[bits])
 
     plain = faiss.IndexPQ(size, size // together, 4, faiss.METRIC_INNER_PRODUCT)
     grid = np.arange(16)[:, None] >> (bits * np.arange(together)) & (levels - 1)  # [16, together]
-    centroids = lowest.reshape(-1, 1, together) + step.reshape(-1, 1, together) * (grid + 0.5)
+    centroids = mean.reshape(-1, 1, together) + step.reshape(-1, 1, together) * (grid - (levels - 1) / 2)
     faiss.copy_array_to_vector(centroids.astype(np.float32).ravel(), plain.pq.centroids)
     plain.is_trained = True
-    for piece in pieces:
-        for start in range(0, len(piece), 256):
-            rounded = ((_unit(piece[start : start + 256]) - lowest) / step).clip(0, levels - 1)
-            plain.add_sa_codes(_pack(rounded.astype(np.uint8), bits))
+    for codes, scales in pieces:
+        for start in range(0, len(codes), 256):
+            units = codes[start : start + 256] * scales[start : start + 256, None]
+            plain.add_sa_codes(
+                np.packbits(units > mean, axis=1, bitorder="little")
+                if bits == 1
+                else _nibbles((units - mean) / step + levels // 2)
+            )
     return faiss.serialize_index(faiss.IndexPQFastScan(plain))
 
 
-def _pack(values: NDArray[np.uint8], bits: int) -> NDArray[np.uint8]:
-    """Each row as a string of bits, the lowest first."""
-    in_a_byte = 8 // bits
-    packed = np.zeros((len(values), -(-values.shape[1] // in_a_byte)), np.uint8)
-    for place in range(in_a_byte):
-        part = values[:, place::in_a_byte]
-        packed[:, : part.shape[1]] |= part * np.uint8(1 << (bits * place))
+def _nibbles(values: NDArray[np.floating]) -> NDArray[np.uint8]:
+    """Rounded down to four bits, two in a byte, the first one low."""
+    digits = values.clip(0, 15).astype(np.uint8)
+    packed = digits[:, ::2].copy()
+    packed[:, : digits.shape[1] // 2] |= digits[:, 1::2] * np.uint8(16)
     return packed
 
 
@@ -129,7 +132,3 @@ def _search(
 ) -> tuple[NDArray[np.int64], NDArray[np.float32]]:
     [similarities], [rows] = index.search(query[None], count)
     return rows[rows >= 0], similarities[rows >= 0]
-
-
-def _unit(codes: NDArray[np.int8]) -> NDArray[np.float32]:
-    return codes * inverse_lengths(codes)[:, None]

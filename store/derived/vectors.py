@@ -1,4 +1,4 @@
-"""The vectors or the embeddings of all a snapshot's objects."""
+"""The vectors or the embeddings of all a snapshot's objects, or the vectors of its photos."""
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -7,20 +7,20 @@ from ..codecs import rotate, to_vectors
 from .rows import Rows
 from .segment import Segment
 
-SHORTLIST_FACTOR = 4
+SHORTLIST_FACTOR = 8
 """So many times the number of results are compared exactly."""
-_LEAST_SHORTLIST = 2000
+_LEAST_SHORTLIST = 4000
 _BLOCK = 128
 """Rows that are widened to float32 at once. They should stay in the processor's cache."""
 
 
 class Vectors:
     def __init__(self, space: str, size: int, rows: Rows, live: NDArray[np.bool_]) -> None:
-        self._space, self._size, self._rows, self._live = space, size, rows, live
+        self._space, self.size, self._rows, self._live = space, size, rows, live
 
     def at(self, rows: ArrayLike) -> NDArray[np.float32]:
         """[len(rows), size], at unit length."""
-        return to_vectors(self._rows.take(f"{self._space}_codes", rows, np.int8, self._size))
+        return to_vectors(self._rows.take(f"{self._space}_codes", rows, np.int8, self.size))
 
     def similarities(self, query: ArrayLike, rows: ArrayLike | None = None) -> NDArray[np.float32]:
         """Exact inner products: [rows] for a query of [size], and [rows, queries] for [queries, size]."""
@@ -39,7 +39,8 @@ class Vectors:
         wanted = max(k * SHORTLIST_FACTOR, _LEAST_SHORTLIST)
         candidates, estimates = [np.empty(0, np.intp)], [np.empty(0, np.float32)]
         for segment, offset in self._rows:
-            rows, rough = self._shortlist(segment, rotated, wanted, allowed[offset : offset + len(segment)])
+            own = allowed[offset : offset + len(segment[f"{self._space}_scales"])]
+            rows, rough = self._shortlist(segment, rotated, wanted, own)
             candidates.append(rows + offset)
             estimates.append(rough)
         rows = np.sort(np.concatenate(candidates)[_largest(np.concatenate(estimates), wanted)])
@@ -52,13 +53,13 @@ class Vectors:
     ) -> tuple[NDArray[np.intp], NDArray[np.float32]]:
         count = int(np.count_nonzero(allowed))
         index = segment.shortlists.get(self._space)
-        if index and count > 4 * wanted and query.any():
+        if index and count > 2 * wanted and query.any():
             # These indexes cannot filter, so ask for more in proportion.
-            rows, rough = index.search(query, wanted * len(segment) // count)
+            rows, rough = index.search(query, wanted * len(allowed) // count)
             if np.count_nonzero(kept := allowed[rows]) >= wanted // 2:
                 return rows[kept], rough[kept]
         rows = np.flatnonzero(allowed)
-        return rows, self._compare(segment, query, None if count == len(segment) else rows)
+        return rows, self._compare(segment, query, None if count == len(allowed) else rows)
 
     def _compare_rows(self, query: NDArray[np.float32], rows: ArrayLike) -> NDArray[np.float32]:
         return self._rows.gather(
@@ -70,10 +71,12 @@ class Vectors:
     ) -> NDArray[np.float32]:
         codes, scales = segment[f"{self._space}_codes"], segment[f"{self._space}_scales"]
         products = np.empty((len(codes if rows is None else rows), *query.shape[1:]), np.float32)
+        widened = np.empty((_BLOCK, self.size), np.float32)
         for start in range(0, len(products), _BLOCK):
             block = slice(start, start + _BLOCK)
             chosen = codes[block] if rows is None else codes.take(rows[block], axis=0)
-            np.matmul(chosen.astype(np.float32), query, out=products[block])
+            widened[: len(chosen)] = chosen
+            np.dot(widened[: len(chosen)], query, out=products[block])
         return (products.T * (scales if rows is None else scales[rows])).T
 
 

@@ -61,6 +61,7 @@ def store(library, *records, root="/photos"):
 def in_tables(library):
     """Everything that a search can see, by photo hash, as the tables have it."""
     photos = library.photos.get(library.photos.ids())
+    frames = {photo.id: photo.width * photo.height for photo in photos.values()}
     return {
         photos[photo_id].hash: (
             photos[photo_id].taken,
@@ -68,7 +69,7 @@ def in_tables(library):
             [
                 (
                     one.record.name,
-                    one.record.box,
+                    np.float16(min(np.prod(one.record.box[2:]) / frames[photo_id], 1)).item(),
                     one.record.footprint,
                     sorted(one.record.nouns),
                     one.scores.costs.tolist(),
@@ -92,13 +93,15 @@ def in_snapshot(library):
     nouns = {name: set(snapshot.noun(name)[0]) for name in snapshot.names}
     columns = [
         [snapshot.names[name] for name in snapshot.name_of],
-        [tuple(box) for box in snapshot.boxes(rows).tolist()],
+        snapshot.shares.tolist(),
         [footprint.tobytes() for footprint in snapshot.footprints(rows)],
         [[name for name, has in nouns.items() if row in has] for row in rows],
         snapshot.costs_at(rows).tolist(),
         snapshot.vectors.at(rows).round(3).tolist(),
         snapshot.embeddings.at(rows).round(3).tolist(),
     ]
+    wholes = snapshot.photo_vectors.at(np.arange(snapshot.photo_count))
+    assert np.array_equal(wholes, snapshot.vectors.at(snapshot.starts))
     objects = list(zip(*columns, strict=True))
     return {
         photos[snapshot.photo_ids[row]].hash: (
