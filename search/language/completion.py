@@ -20,7 +20,7 @@ def complete(
     """Ways to finish the last word or words, with what the library has most of first."""
     if open_tag := _OPEN_TAG.search(text):
         typed = normalise(open_tag[1])
-        tags = sorted(tag for key, tag in lexicon.tags.items() if key.startswith(typed))
+        tags = sorted({tag for key, tag in lexicon.tags.items() if key.startswith(typed)})
         if tags:
             return [_tag(text[: open_tag.start()], tag) for tag in tags[:limit]]
     ranked: list[tuple[tuple[float, ...], Term | str, Completion]] = []

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from .plan import Field, Node, Term
+from .plan import Node, Term
 
 MAX_CHARACTERS = 1000
 MAX_TERMS = 32
@@ -20,7 +20,7 @@ class Role(Enum):
     ANYTHING = auto()
     PHOTO = auto()
     COUNT = auto()
-    MORE_THAN = auto()
+    BOUND = auto()
     FILTER = auto()
     RELATION = auto()
     AND = auto()
@@ -68,51 +68,65 @@ RELATIONS = {
     for contact, words in {
         Contact.WITHIN: "wearing, wears, dressed in",
         Contact.TOUCHING: "with, has, having, holding, holds, carrying, in, inside, on, against, "
-        "covered in, covered with, covered by, full of, filled with, surrounded by, of",
+        "covered in, covered with, covered by, full of, filled with, surrounded by, in the middle of, of",
         Contact.BENEATH: "over, above, on top of, atop, riding, riding on, across",
         Contact.OVERHEAD: "under, below, beneath, underneath",
         Contact.NEAR: "at, by, near, next to, beside, close to, behind, in front of, among, around, along, "
-        "during, from",
+        "during, from, to the left of, to the right of, on the left of, on the right of",
     }.items()
     for word in _words(words)
 }
 
-COUNTS = _words("one, two, three, four, five, six, seven, eight, nine, ten, eleven, twelve")
+NUMBERS = _words(
+    "one, two, three, four, five, six, seven, eight, nine, ten, eleven, twelve, thirteen, fourteen, fifteen, "
+    "sixteen, seventeen, eighteen, nineteen, twenty"
+)
+COUNTS = {word: count for count, word in enumerate(NUMBERS, 1)} | {
+    "a single": 1,
+    "couple of": 2,
+    "half a dozen": 6,
+    "dozen": 12,
+}
+
+BOUNDS = {"more than": (False, 1), "fewer than": (True, 0), "less than": (True, 0), "at most": (True, 1)}
+"""A count means at least so many. Each bound says whether to negate it, and what to add to it first."""
 
 SMALL_WORDS = {
     word: role
     for role, words in {
         Role.RELATION: ", ".join(RELATIONS),
         Role.COUNT: ", ".join(COUNTS),
-        Role.MORE_THAN: "more than",
-        Role.AND: "and, but, plus, &, +",
+        Role.BOUND: ", ".join(BOUNDS),
+        Role.AND: "and, but, plus, &, +, vs, versus",
         Role.OR: "or, nor",
-        Role.NOT: "not, isn't, aren't, except, excluding",
+        Role.NOT: "not, isn't, isnt, aren't, arent, except, except for, excluding, other than, apart from",
         Role.MINUS: "non",
-        Role.WITHOUT: "without, no, with no, neither",
+        Role.WITHOUT: "without, no, with no, neither, has no, have no, doesn't have, does not have, "
+        "don't have, do not have",
         Role.IS: "is, are, that is, that are, that's, which is, which are, who is, who are, made of, "
         "made from, made out of, while",
         Role.OF: "of",
         Role.ARTICLE: "a, an, the, some, any, another, my, our, his, her, its, their",
-        Role.ANYTHING: "thing, things, object, objects, something, anything, stuff",
-        Role.PHOTO: "photo, photos, photograph, photographs, picture, pictures, image, images, pic, pics",
+        Role.ANYTHING: "thing, things, object, objects, something, anything, everything, stuff",
+        Role.PHOTO: "photo, photos, photograph, photographs, picture, pictures, image, images, pic, pics, "
+        "shots, snaps, snapshots",
         Role.FILLER: "show me, find, find me, search for, look for, looking for, can you, i want, "
         "i want to see, where is, where are, there is, there are, please, all, either, both, that, which, "
         "who, showing, containing, taken, view of, at least, exactly, pair of, very, really, quite, mostly, "
-        "color, colour, colored, coloured",
+        "color, colour, colored, coloured, give me, get me, i need, i'm, i am, do i have, only, just, "
+        "or more, in it, in them, in the background, in the foreground, in the middle, in the center, "
+        "in the centre, on the left, on the right",
     }.items()
     for word in _words(words)
 }
 
-DATE_WORDS = {
-    "in": Field.DATE,
-    "on": Field.DATE,
-    "from": Field.DATE,
-    "during": Field.DATE,
-    "after": Field.AFTER,
-    "since": Field.AFTER,
-    "before": Field.BEFORE,
+SHORTHANDS = {
+    "w/": "with",
+    "w/o": "without",
+    "b/w": "monochrome",
+    "bw": "monochrome",
+    "nobody": "no people",
+    "no one": "no people",
+    "with nobody": "no people",
+    "with no one": "no people",
 }
-
-RESERVED = frozenset(SMALL_WORDS)
-"""No concept can have one of these as its name."""

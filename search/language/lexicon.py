@@ -6,7 +6,7 @@ from functools import cache, cached_property, lru_cache
 from ...model.objects import WHOLE_PHOTO
 from ...model.vocabulary import Attribute, Vocabulary, normalise
 from ...model.vocabulary import Kind as NounKind
-from .grammar import COUNTS, SMALL_WORDS, Role, Token
+from .grammar import COUNTS, SHORTHANDS, SMALL_WORDS, Role, Token
 from .plan import Field, Filter, Kind, Node, Term, Thing
 
 LONGEST_ENTRY = 6
@@ -22,7 +22,7 @@ class Lexicon:
     ) -> None:
         self.vocabulary = vocabulary
         self.concepts = {normalise(name): name for name in concepts}
-        self.tags = {normalise(tag): tag for tag in tags}
+        self.tags = {key: tag for tag in tags for key in (normalise(tag.replace(". ", " ")), normalise(tag))}
         # One page of hits asks these thousands of times.
         self.token = lru_cache(REMEMBERED)(self._token)
         self.applies = lru_cache(REMEMBERED)(vocabulary.applies)
@@ -33,9 +33,7 @@ class Lexicon:
         """What some normalised words are as one entry, if they are one."""
         noun, attribute = self.noun(words), self.attribute(words)
         if role := SMALL_WORDS.get(words):
-            return Token(
-                role, words, COUNTS.index(words) + 1 if role is Role.COUNT else None, noun or attribute
-            )
+            return Token(role, words, COUNTS.get(words), noun or attribute)
         if noun:
             return Token(Role.NOUN, words, noun, attribute)
         if attribute:
@@ -49,7 +47,7 @@ class Lexicon:
 
     def knows(self, words: str) -> bool:
         token = self.token(words)
-        return token is not None and token.role is not Role.FILTER
+        return words in SHORTHANDS or (token is not None and token.role is not Role.FILTER)
 
     def noun(self, words: str) -> Term | None:
         for form in _singulars(words):
@@ -58,8 +56,14 @@ class Lexicon:
         return None
 
     def attribute(self, words: str) -> Term | None:
-        index = self.vocabulary.attribute_spellings.get(words)
-        return None if index is None else Term(Kind.ATTRIBUTE, self.vocabulary.attributes[index].name)
+        """A kind of photo has a plural, as "selfies" and "sunsets" do. But "falls" are not autumns."""
+        spellings = self.vocabulary.attribute_spellings
+        for form in _singulars(words):
+            if (index := spellings.get(form, spellings.get(form.replace("colour", "color")))) is not None:
+                found = self.vocabulary.attributes[index]
+                if form == words or (WHOLE_PHOTO in found.applies_to and found.group != "season"):
+                    return Term(Kind.ATTRIBUTE, found.name)
+        return None
 
     def participle(self, word: str) -> Token | None:
         """ "sits" is "sitting", and "rides" is "riding"."""

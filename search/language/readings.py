@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from .grammar import MAX_COUNT, Role, Token
+from ...model.vocabulary import Kind as NounKind
+from .grammar import BOUNDS, MAX_COUNT, Role, Token
 from .lexicon import Lexicon
 from .plan import Kind, Term
 from .scanner import text_token
@@ -37,14 +38,31 @@ Rule = Callable[[Place, Lexicon], list[Token] | None]
 
 
 def settle(tokens: list[Token], lexicon: Lexicon) -> list[Token]:
-    rules: list[Rule] = [_more_than, _small_word, _noun_or_attribute, _kind_of_photo, _verb, _list, _compound]
-    tokens = _with_monochrome(tokens, lexicon)
+    rules: list[Rule] = [_small_word, _noun_or_attribute, _kind_of_photo, _part, _verb, _list, _compound]
+    tokens = _with_monochrome(_with_plain_counts(tokens), lexicon)
     for rule in rules:
         # From the right, because a word's reading depends most on what follows it.
         for at in reversed(range(len(tokens))):
             if (instead := rule(Place(tokens, at), lexicon)) is not None:
                 tokens[at : at + 1] = instead
     return _with_text_joined(tokens)
+
+
+def _with_plain_counts(tokens: list[Token]) -> list[Token]:
+    """ "two or three dogs" are at least two, "at most two" are not three, and "number 7" is no count."""
+    kept: list[Token] = []
+    for token in tokens:
+        kept.append(token)
+        match kept[-3:]:
+            case [Token(Role.COUNT), Token(text="or" | "to"), Token(Role.COUNT)]:
+                del kept[-2:]
+            case [*_, Token(text="number" | "route"), Token(Role.COUNT)]:
+                kept[-1] = text_token(token.text)
+            case [*_, Token(Role.BOUND, words), Token(Role.COUNT, _, int(count))]:
+                negated, more = BOUNDS[words]
+                least = replace(token, value=min(count + more, MAX_COUNT))
+                kept[-2:] = [Token(Role.WITHOUT, words), least] if negated else [least]
+    return [text_token(token.text) if token.role is Role.BOUND else token for token in kept]
 
 
 def _with_monochrome(tokens: list[Token], lexicon: Lexicon) -> list[Token]:
@@ -63,16 +81,6 @@ def _as_other(token: Token) -> list[Token]:
     if token.other is None:
         return [text_token(token.text)]
     return [Token(Role.NOUN if token.other.kind is Kind.NOUN else Role.TRAIT, token.text, token.other)]
-
-
-def _more_than(place: Place, _: Lexicon) -> list[Token] | None:
-    """ "more than two dogs" are at least three."""
-    token, count = place[0], place[0].value
-    if place[-1].role is Role.MORE_THAN and isinstance(count, int):
-        return [replace(token, value=min(count + 1, MAX_COUNT))]
-    if token.role is Role.MORE_THAN:
-        return [] if place[1].role is Role.COUNT else [text_token(token.text)]
-    return None
 
 
 def _small_word(place: Place, _: Lexicon) -> list[Token] | None:
@@ -120,6 +128,16 @@ def _kind_of_photo(place: Place, lexicon: Lexicon) -> list[Token] | None:
     if place[1].role is not Role.PHOTO or token.role is not Role.TRAIT or lexicon.is_of_photo(token.value):
         return None
     return [text_token(f"{token.text} photo")] if isinstance(token.value, Term) else None
+
+
+def _part(place: Place, lexicon: Lexicon) -> list[Token] | None:
+    """A "blue-eyed cat" is not blue."""
+    token, after = place[0], place[1]
+    if token.role is not Role.TRAIT or not isinstance(token.value, Term) or not _is_plain_text(after):
+        return None
+    stems = (after.text[:-1], after.text[:-2], after.text[:-3]) if after.text.endswith("ed") else ()
+    is_part = NounKind.PART in lexicon.kinds_of(filter(None, map(lexicon.noun, stems)))
+    return [text_token(token.text)] if is_part and not token.exact else None
 
 
 def _verb(place: Place, _: Lexicon) -> list[Token] | None:

@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from ...model.vocabulary import normalise
 from ..errors import QueryError
-from .dates import DATE, UNTIL, iso_period
-from .grammar import DATE_WORDS, MAX_CHARACTERS, MAX_COUNT, MAX_NESTING, Role, Token
+from .dates import PERIOD, PHRASE, date_filter, iso_period
+from .grammar import MAX_CHARACTERS, MAX_COUNT, MAX_NESTING, SHORTHANDS, Role, Token
 from .lexicon import LONGEST_ENTRY, Lexicon
 from .plan import Field, Filter, Kind, Share, Term
 
@@ -17,18 +17,20 @@ _NUMBER = r"[0-9]*[.,]?[0-9]+%?"
 _END = r"(?=[.?!]?(?:[\s(),;]|$))"
 _PIECE = re.compile(
     rf"""
-      (?P<prefix>{"|".join((*Field, *_TYPED_KINDS))}):\s*(?P<value>{_QUOTED}|{DATE}{_END}|[^\s()]*[^\s(),;]|)
+      (?P<prefix>{"|".join((*Field, *_TYPED_KINDS))}):\s*
+      (?P<value>{_QUOTED}|{PERIOD}{_END}|[^\s()]*[^\s(),;]|)
     | (?:share|size|area)\s*(?P<side>[<>])=?\s*(?P<share>{_NUMBER})
     | (?P<bound>[<>])=?\s*(?P<least>{_NUMBER})
-    | between\s(?P<span>{DATE}\sand\s{DATE}){_END}
-    | (?:(?P<dated>{"|".join(DATE_WORDS)})\s)?(?P<date>{DATE}(?:{UNTIL}{DATE})?){_END}
+    | (?P<date>{PHRASE}){_END}
     | (?P<quoted>{_QUOTED})
     | (?P<minus>(?<![^\s(\[,])[-\u2013\u2212!](?=[\w"(\[]))
     | (?P<mark>[()\[\],;/|])
-    | (?P<word>[^\s()\[\],;/|"<>]+)(?:\(e?s\))?
+    | (?P<word>w/(?:o\b)?|[a-z]/[\w.]+|[^\s()\[\],;/|"<>]+)(?:\(e?s\))?
     """,
     re.VERBOSE | re.IGNORECASE,
 )
+_COUNT = re.compile(r"([0-9]+)(?:\+| [0-9]+)?")
+"""3, 3+ or 3-5, whose hyphen is a space by then."""
 _MARKS = {"(": Role.OPEN, "[": Role.OPEN, ")": Role.CLOSE, "]": Role.CLOSE, "/": Role.OR, "|": Role.OR}
 _BLANKS = re.compile(rf"({_QUOTED})|\s+")
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f\ud800-\udfff\u200b\ufeff]")
@@ -58,7 +60,11 @@ def _look_up(words: list[str], lexicon: Lexicon) -> Iterator[Token]:
     at = 0
     while at < len(words):
         for length in range(min(LONGEST_ENTRY, len(words) - at), 0, -1):
-            if token := lexicon.token(" ".join(words[at : at + length])):
+            phrase = " ".join(words[at : at + length])
+            if phrase in SHORTHANDS:
+                yield from _look_up(SHORTHANDS[phrase].split(), lexicon)
+                break
+            if token := lexicon.token(phrase):
                 yield token
                 break
         else:
@@ -69,12 +75,14 @@ def _look_up(words: list[str], lexicon: Lexicon) -> Iterator[Token]:
 
 def _unknown(word: str, lexicon: Lexicon) -> Iterator[Token]:
     parts, owner = word.replace("+", " ").split(), word.removesuffix("'s")
-    if word.isascii() and word.isdecimal() and 1 <= int(word) <= MAX_COUNT:
-        yield Token(Role.COUNT, word, int(word))
+    if (digits := _COUNT.fullmatch(word)) and 1 <= int(digits[1]) <= MAX_COUNT:
+        yield Token(Role.COUNT, word, int(digits[1]))
     elif len(parts) > 1 and all(map(lexicon.knows, parts)):
         yield from _look_up(parts, lexicon)  # "red-and-white", but not "merry-go-round"
     elif verb := lexicon.participle(word):
         yield verb
+    elif (keyword := lexicon.token(owner)) and keyword.role is Role.FILTER:
+        yield keyword  # "Ada's dog"
     else:
         yield text_token(owner if lexicon.noun(owner) else word)  # "dog's collar" is a "dog collar".
 
@@ -89,9 +97,8 @@ def _token_of(piece: re.Match[str], lexicon: Lexicon) -> Token | None:
         return _prefixed(piece["prefix"].casefold(), _unquoted(piece["value"]), lexicon)
     if piece["share"]:
         return Token(Role.TRAIT, text, Share(piece["side"] == ">", _fraction(piece["share"])))
-    if period := piece["date"] or piece["span"]:
-        field = DATE_WORDS.get((piece["dated"] or "").casefold(), Field.DATE)
-        return Token(Role.FILTER, text, Filter(field, iso_period(period)))
+    if piece["date"]:
+        return Token(Role.FILTER, text, date_filter(text))
     if piece["quoted"]:
         words = normalise(_unquoted(text))
         token = lexicon.token(words)

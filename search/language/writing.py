@@ -3,7 +3,7 @@
 import re
 
 from ..errors import QueryError
-from .grammar import COUNTS
+from .grammar import NUMBERS
 from .lexicon import Lexicon
 from .parser import parse
 from .plan import And, Filter, Kind, Node, Not, Or, Related, Share, Term, Thing, is_relation
@@ -81,9 +81,7 @@ class _Plain:
         return " ".join(filter(None, words))
 
     def count(self, thing: Thing) -> list[str]:
-        if thing.count is None:
-            return []
-        return [COUNTS[thing.count - 1] if thing.count <= len(COUNTS) else str(thing.count)]
+        return [] if thing.count is None else [NUMBERS[thing.count - 1]]
 
     def trait(self, node: Node, *, outermost: bool = False) -> str:
         match node:

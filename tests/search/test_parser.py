@@ -1,17 +1,21 @@
 import re
+from datetime import date
 
 import pytest
 
 from attrsearch.model.vocabulary import Vocabulary
 from attrsearch.search.errors import QueryError
 from attrsearch.search.explanation import outline
+from attrsearch.search.language import dates
 from attrsearch.search.language.grammar import MAX_CHARACTERS, MAX_NESTING, MAX_TERMS
 from attrsearch.search.language.lexicon import Lexicon
 from attrsearch.search.language.parser import parse
 from attrsearch.search.language.plan import And, Filter, Kind, Not, Or, Related, Share, Term, Thing, walk
 from attrsearch.search.language.typos import did_you_mean
 
-LEXICON = Lexicon(Vocabulary.default(), concepts=["my-sofa"], tags=["Paris", "Ada Lovelace", "red bus"])
+LEXICON = Lexicon(
+    Vocabulary.default(), concepts=["my-sofa"], tags=["Paris", "Ada Lovelace", "St. Ives", "red bus"]
+)
 
 
 def sketch(node):
@@ -56,7 +60,29 @@ MEANINGS = {
     "dog[(!black | white)]": ["-black or white dog"],
     "man[elderly]": ["old man"],
     "toy['dog']": ["dog toy", "dog's toy"],
-    "3dog[]": ["three dogs", "at least 3 dogs", "more than two dogs"],
+    "3dog[]": ["three dogs", "at least 3 dogs", "more than two dogs", "3+ dogs", "3 or more dogs"],
+    "2dog[]": ["a couple of dogs", "two or three dogs", "2-3 dogs", "two to four dogs", "only two dogs"],
+    "!3person[]": ["fewer than 3 people", "at most two people", "no more than two people"],
+    "20sheep[]": ["twenty sheep"],
+    "bus['number 7']": ["number 7 bus"],
+    "(road[] & !person[])": ["street with nobody in it", "street, no-one", "street w/o people"],
+    "car[!red]": ["cars other than red", "car that isnt red"],
+    "!dog[]": ["everything except dogs"],
+    "boat[red]": ["I'm looking for a red boat", "give me shots of red boats", "red boat in the background"],
+    "cat['blue eyed']": ["blue-eyed cat", "blue eyed cats"],
+    "kite[colorful]": ["multi-coloured kite"],
+    "man[portrait]": ["portraits of men"],
+    "church[monochrome]": ["B/W photo of a church", "b&w church"],
+    "['f/2.8']": ["f/2.8"],
+    "(boat[] & tag=St. Ives)": ["St. Ives boats", "st ives boats"],
+    "(dog[] & tag=Ada Lovelace)": ["Ada Lovelace dog"],
+    "(roof[] & tag=Paris)": ["Paris's roofs"],
+    "date=1960..1969": ["from the 1960s", "in the '60s", "date:1960s", "1960-69", "during the 1960's"],
+    "woman[in dress['1950s']]": ["woman in 1950s dress"],
+    "date=1905..1915": ["circa 1910", "c.1910", "ca. 1910"],
+    "before=1940": ["pre-1940", "older than 1940", "until 1939", "up to December 1939", "1939 or earlier"],
+    "after=1945": ["post 1945", "from 1945 onwards", "1945 or later"],
+    "date=2019-11..2020-02": ["November to February 2020", "between Nov and Feb of 2020"],
     "(dog[] & date=2019-06)": ["dog in June 2019", "dog jun-2019", "dog 06/2019", "date:June  2019, dog"],
     "date=2024-02-28": [
         "on 28 Feb 2024",
@@ -64,6 +90,7 @@ MEANINGS = {
         "date:28.02.2024",
         "2/28/2024",
         "2024:02:28.",
+        "20240228",
     ],
     "date=2019..2021": ["from 2019 to 2021", "between 2019 and 2021", "2019-2021", "date:2021..2019"],
     "(dog[] & (date=2019 | date=2020))": ["dog in 2019 or 2020", "date:2019 or date:2020 dog"],
@@ -80,11 +107,11 @@ MEANINGS = {
     "![rusty]": ["not rusty", "-rusty"],
     "[rusty]": ["rusty", "rusty things", "something rusty"],
     "man[in shirt[blue]]": ["man in a blue shirt", "men in blue shirts"],
-    "woman[with umbrella[red]]": ["woman with a red umbrella"],
+    "woman[with umbrella[red]]": ["woman with a red umbrella", "woman w/ red umbrella"],
     "woman[in clothing[red]]": ["woman in red", "red woman"],
     "man[in shirt[blue], in hat[black]]": ["man in a blue shirt and black hat"],
     "(man[in shirt[red]] | woman[in dress[blue]])": ["man in a red shirt or woman in a blue dress"],
-    "man[!with hat[]]": ["man without a hat"],
+    "man[!with hat[]]": ["man without a hat", "man w/o hat", "man who doesn't have a hat"],
     "bridge[!over water[]]": ["bridge not over water"],
     "cat[eating, with fish[]]": ["cat eating a fish"],
     "dog[sitting, on bench[]]": ["dog sitting on a bench", "a dog sits on a bench"],
@@ -125,6 +152,22 @@ def test_a_query_means_what_its_writer_meant(query, meaning):
     assert sketch(parse(query, LEXICON).root) == meaning
 
 
+@pytest.mark.parametrize(
+    ("query", "meaning"),
+    [
+        ("today", "date=2025-01-01"),
+        ("since yesterday", "after=2024-12-31"),
+        ("this week", "date=2024-12-30..2025-01-05"),
+        ("last week", "date=2024-12-23..2024-12-29"),
+        ("date:last month", "date=2024-12"),
+        ("from last year", "date=2024"),
+    ],
+)
+def test_recent_dates_count_back_from_today(query, meaning, monkeypatch):
+    monkeypatch.setattr(dates, "date", type("NewYear", (date,), {"today": lambda: date(2025, 1, 1)}))
+    assert sketch(parse(query, LEXICON).root) == meaning
+
+
 def test_words_that_say_nothing_are_listed():
     assert parse("show me photos of dogs", LEXICON).ignored == ("show me", "photos", "of")
 
@@ -133,7 +176,9 @@ def test_words_that_say_nothing_are_listed():
     ("query", "cause"),
     [
         ("dog after:01/02/2024", "day/month or month/day"),
-        ("dog after:yesterday", "not a date"),
+        ("dog after:lunch", "not a date"),
+        ("dog 25/12/19", "needs its year"),
+        ("dog in March", "needs its year"),
         ("dog date:2023-02-30", "no such date"),
         ("dog folder:", "needs a value"),
         (">0.8 dog", "follows a word"),
