@@ -11,7 +11,7 @@ from .language.editing import ancestors, things_in, with_trait
 from .language.lexicon import Lexicon
 from .language.plan import Kind, Node, Or, Term, Thing, walk, wanted
 from .language.writing import write
-from .ranking.arrays import best_in_runs
+from .ranking.arrays import best_in_runs, union
 from .ranking.order import Ranking
 from .results import Facet, Group
 
@@ -61,7 +61,7 @@ def _suggestions(ranking: Ranking, thing: Thing, lexicon: Lexicon, most: int) ->
     """The attributes that many of the matches have, colours first, but no more than a few of one type."""
     scope, vocabulary = ranking.shortlist, lexicon.vocabulary
     matches = scope.matches(thing)
-    photos = np.unique(ranking.good.photos)
+    photos = union(ranking.good.photos)
     sample = np.searchsorted(scope.photos, photos[:: len(photos) // SAMPLE + 1])
     rows = matches.candidates.rows[best_in_runs(matches.log_p, matches.candidates.firsts)[sample]]
     shares = (scope.snapshot.costs_at(rows) <= LIKELY).mean(axis=0)

@@ -31,6 +31,12 @@ def complement(log_p: LogP) -> LogP:
     return np.log1p(np.exp(log_p) * np.float32(-0.999))
 
 
+def union(*lists: Rows) -> Rows:
+    """As np.union1d, whose hash table is a hundred times slower on rows that are mostly in order."""
+    rows = np.sort(np.concatenate(lists), kind="stable")
+    return rows[np.diff(rows, prepend=-1) > 0]
+
+
 def best_in_runs(values: LogP, firsts: Rows) -> Rows:
     """The place of the largest value in each run, where the runs start at `firsts` and none is empty."""
     if not len(firsts):

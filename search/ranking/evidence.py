@@ -9,9 +9,17 @@ from ...model.vocabulary import Kind as NounKind
 from ...store.snapshot import Snapshot
 from ..language.plan import And, Filter, Kind, Node, Or, Related, Term, Thing, is_relation, wanted
 from . import formula
-from .arrays import Flags, LogP, Rows
+from .arrays import Flags, LogP, Rows, union
 from .phrases import Phrases, Vector
-from .scorers import AttributeScorer, NounScorer, PhotoAttributeScorer, Remembering, Scorer, TextScorer
+from .scorers import (
+    AttributeScorer,
+    NounScorer,
+    PhotoAttributeScorer,
+    Remembering,
+    Scorer,
+    SupportScorer,
+    TextScorer,
+)
 
 Nouns = tuple[Term, ...]
 
@@ -73,13 +81,12 @@ class Evidence:
         if not (vectors := list(self._subjects(thing))):
             return np.zeros(len(photos), np.float32)
         vector, words, slope = np.mean(vectors, axis=0), self._phrases.words, formula.SUPPORT_SLOPE
-        if (key := vector.tobytes()) not in self._scorers:
-            intercept = slope * (words.bias - formula.SUPPORT_MIDPOINT)
-            scorer = TextScorer(self.snapshot, vector, slope * words.scale, intercept)
-            self._scorers[key] = Remembering(scorer, self.snapshot.object_count)
-        agreement = np.exp(self._scorers[key].log_p(self.snapshot.starts[photos]))
         floor = formula.BELONGING_FLOOR if self.lexicon.is_belonging(thing) else formula.SUPPORT_FLOOR
-        return np.log(1 - (1 - agreement) * np.float32(1 - floor))
+        if (key := (vector.tobytes(), floor)) not in self._scorers:
+            intercept = slope * (words.bias - formula.SUPPORT_MIDPOINT)
+            scorer = SupportScorer(self.snapshot, vector * np.float32(slope * words.scale), intercept, floor)
+            self._scorers[key] = Remembering(scorer, self.snapshot.photo_count)
+        return self._scorers[key].log_p(photos)
 
     def _naming(self, nouns: Nouns) -> LogP:
         """For each of the snapshot's names, what it is worth that an object goes by it."""
@@ -133,7 +140,7 @@ class Evidence:
                 return self._candidates_for(min(filter(self._narrows, parts), key=self._breadth))
             case Or(parts):
                 lists = [rows for part in parts if (rows := self._candidates_for(part)) is not None]
-                return np.unique(np.concatenate(lists)) if len(lists) == len(parts) else None
+                return union(*lists) if len(lists) == len(parts) else None
             case _:
                 return None
 

@@ -8,7 +8,7 @@ import numpy as np
 from ...store.codecs import COST_PER_NAT, MAX_COST, to_probabilities
 from ...store.snapshot import Snapshot
 from . import formula
-from .arrays import Flags, LogP, Rows, from_costs, log_sigmoid
+from .arrays import Flags, LogP, Rows, from_costs, log_sigmoid, union
 from .phrases import Vector
 
 
@@ -78,7 +78,7 @@ class TextScorer:
     def candidates(self) -> Rows:
         rows, similarities = self._snapshot.vectors.nearest(self._direction, formula.SHORTLIST)
         if len(rows) == formula.SHORTLIST and similarities[-1] + self._intercept > 0:
-            return np.union1d(rows, self._snapshot.starts)
+            return union(rows, self._snapshot.starts)
         return np.sort(rows)
 
     def log_p(self, rows: Rows) -> LogP:
@@ -87,19 +87,34 @@ class TextScorer:
         )
 
 
-class Remembering:
-    """Asks a costly scorer about each object once, however often a search comes back to it."""
+class SupportScorer:
+    """How far a whole photo agrees that it shows something. Its rows are those of photos."""
 
-    def __init__(self, scorer: Scorer, object_count: int) -> None:
+    def __init__(self, snapshot: Snapshot, direction: Vector, intercept: float, floor: float) -> None:
+        self._vectors, self._direction = snapshot.photo_vectors, direction
+        self._intercept, self._floor = intercept, floor
+
+    def candidates(self) -> None:
+        return None
+
+    def log_p(self, rows: Rows) -> LogP:
+        logits = self._vectors.similarities(self._direction, rows) + np.float32(self._intercept)
+        return np.log(1 - (1 - np.exp(log_sigmoid(logits))) * np.float32(1 - self._floor))
+
+
+class Remembering:
+    """Asks a costly scorer about each row once, however often a search comes back to it."""
+
+    def __init__(self, scorer: Scorer, row_count: int) -> None:
         self._scorer = scorer
-        self._asked = np.zeros(object_count, bool)
-        self._log_p = np.empty(object_count, np.float32)
+        self._asked = np.zeros(row_count, bool)
+        self._log_p = np.empty(row_count, np.float32)
 
     def candidates(self) -> Rows | None:
         return self._scorer.candidates()
 
     def log_p(self, rows: Rows) -> LogP:
-        if len(new := rows[~self._asked[rows]]):
+        if len(new := rows[~self._asked.take(rows)]):
             self._log_p[new] = self._scorer.log_p(new)
             self._asked[new] = True
-        return self._log_p[rows]
+        return self._log_p.take(rows)

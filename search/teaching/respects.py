@@ -12,7 +12,7 @@ from ...store.codecs import to_probabilities
 from ...store.snapshot import Snapshot
 from ..errors import QueryError
 from ..ranking import formula
-from ..ranking.arrays import Flags, LogP, Rows, complement, log_sigmoid
+from ..ranking.arrays import Flags, LogP, Rows, complement, log_sigmoid, union
 from .examples import Example, Examples
 from .table import Floats, attribute_costs
 
@@ -76,7 +76,7 @@ class SameIn:
             costs = self._snapshot.costs(trait.attribute)
             limit = np.searchsorted(np.bincount(costs).cumsum(), SHORTLIST)
             lists.append(np.flatnonzero(costs <= limit)[: 4 * SHORTLIST])
-        return np.unique(np.concatenate(lists))
+        return union(*lists)
 
     def log_p(self, rows: Rows) -> LogP:
         total, embeddings = np.zeros(len(rows), np.float32), self._snapshot.embeddings.at(rows)

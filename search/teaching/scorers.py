@@ -9,7 +9,7 @@ import numpy as np
 from ...model.vocabulary import Vocabulary
 from ...store.codecs import MAX_COST
 from ...store.snapshot import Snapshot
-from ..ranking.arrays import LogP, Rows, log_sigmoid
+from ..ranking.arrays import LogP, Rows, log_sigmoid, union
 from ..ranking.scorers import Scorer
 from . import keywords
 from .lesson import Lesson, object_odds
@@ -126,7 +126,7 @@ class Marked:
 
     def candidates(self) -> Rows | None:
         rows = self._scorer.candidates()
-        return None if rows is None else np.union1d(rows, self._right)
+        return None if rows is None else union(rows, self._right)
 
     def log_p(self, rows: Rows) -> LogP:
         log_p = self._scorer.log_p(rows)

@@ -1,5 +1,6 @@
 """What all routes share."""
 
+from functools import cache
 from typing import Annotated, Any
 
 from flask import Response, jsonify
@@ -18,6 +19,16 @@ Name = Annotated[
 
 class Model(BaseModel):
     model_config = ConfigDict(from_attributes=True, use_attribute_docstrings=True)
+
+    @classmethod
+    def model_json_schema(cls, *args: Any, **options: Any) -> dict[str, Any]:
+        """flask-openapi asks for the plain one at every request, and it takes milliseconds to make."""
+        return super().model_json_schema(*args, **options) if args or options else cls._plain_schema()
+
+    @classmethod
+    @cache
+    def _plain_schema(cls) -> dict[str, Any]:
+        return super().model_json_schema()
 
 
 class Problem(Model):
