@@ -5,14 +5,14 @@ from pathlib import Path
 
 import click
 
-from .options import database_option, library_option
+from .options import FILE, database_option, format_option, library_option
 
 
 @click.command()
 @click.argument("tags", metavar="[TAG]...", nargs=-1)
 @click.option(
     "--labels",
-    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    type=FILE,
     multiple=True,
     help="Choose the threshold on these labels, in any format that `train` reads. Repeats.",
 )
@@ -21,9 +21,7 @@ from .options import database_option, library_option
     type=click.FloatRange(0, 1, min_open=True),
     help="The least score of a tag.  [default: chosen on the labels, or on the photos' keywords]",
 )
-@click.option(
-    "--format", "format_", type=click.Choice(["csv", "json", "xmp"]), default="csv", show_default=True
-)
+@format_option("csv", "json", "xmp")
 @click.option("--out", type=click.Path(file_okay=False, path_type=Path), help="The folder for XMP sidecars.")
 @library_option
 @database_option

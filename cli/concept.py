@@ -7,13 +7,11 @@ from typing import TYPE_CHECKING, BinaryIO
 
 import click
 
-from .options import database_option, device_option, library_option
+from .options import FILE, database_option, device_option, format_option, library_option
 
 if TYPE_CHECKING:
     from ..search.teaching import ConceptSummary
     from ..store.library import Library
-
-_PHOTO = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 
 @click.group()
@@ -28,36 +26,33 @@ def concept() -> None:
 
 @concept.command()
 @click.argument("name")
-@click.argument("photos", metavar="[PHOTO]...", type=_PHOTO, nargs=-1)
-@click.option("--like", type=_PHOTO, metavar="PHOTO", multiple=True, help="The same as a PHOTO. Repeats.")
-@click.option("--unlike", type=_PHOTO, metavar="PHOTO", multiple=True, help="A wrong example. Repeats.")
+@click.argument("photos", metavar="[PHOTO]...", type=FILE, nargs=-1)
+@click.option("--unlike", type=FILE, metavar="PHOTO", multiple=True, help="A wrong example. Repeats.")
 @library_option
 @database_option
 @device_option
 def teach(
     name: str,
     photos: tuple[Path, ...],
-    like: tuple[Path, ...],
     unlike: tuple[Path, ...],
     library: Path | None,
     database: str | None,
     device: str | None,
 ) -> None:
     """Start a concept, or add examples to it. The photos need not be in the library."""
-    right = [*photos, *like]
-    if not (right or unlike):
+    if not (photos or unlike):
         raise click.UsageError("Give some photos that show it, or --unlike PHOTO for one that does not.")
 
     from ..search.teaching import Detectors, Examples, examples_of_pictures, teach_concept
 
     with _open(library, database) as opened:
-        found = examples_of_pictures(opened, [*right, *unlike], device=device)
-        click.echo(_line(teach_concept(opened, name, Examples(found[: len(right)], found[len(right) :]))))
+        found = examples_of_pictures(opened, [*photos, *unlike], device=device)
+        click.echo(_line(teach_concept(opened, name, Examples(found[: len(photos)], found[len(photos) :]))))
         click.echo(f"Nearest in words: {Detectors(opened).in_words(name)}", err=True)
 
 
 @concept.command("list")
-@click.option("--format", "format_", type=click.Choice(["table", "json"]), default="table", show_default=True)
+@format_option("table", "json")
 @library_option
 @database_option
 def list_(format_: str, library: Path | None, database: str | None) -> None:

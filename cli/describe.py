@@ -8,7 +8,15 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from .models import chosen_model
-from .options import database_option, device_option, library_option, model_option, threads_option
+from .options import (
+    FILE,
+    database_option,
+    device_option,
+    format_option,
+    library_option,
+    model_option,
+    threads_option,
+)
 from .terminal import say
 
 if TYPE_CHECKING:
@@ -23,7 +31,7 @@ LEAST_SHOWN = 0.5
 @click.option("--quick", is_flag=True, help="Run only the quick pass.")
 @click.option(
     "--regions",
-    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    type=FILE,
     help="Describe the objects in this COCO, VAW or CSV file.",
 )
 @click.option(
@@ -32,14 +40,7 @@ LEAST_SHOWN = 0.5
     type=click.Path(exists=True, file_okay=False),
     help="The folder with the photos of --regions. Repeats.",
 )
-@click.option(
-    "--format",
-    "output_format",
-    type=click.Choice(["table", "json"]),
-    default="table",
-    show_default=True,
-    help="json is one object a line, with its mask and every attribute.",
-)
+@format_option("table", "json", help="json is one object a line, with its mask and every attribute.")
 @library_option
 @database_option
 @model_option
@@ -48,7 +49,7 @@ LEAST_SHOWN = 0.5
 def describe(
     photos: tuple[str, ...],
     images: tuple[str, ...],
-    output_format: str,
+    format_: str,
     library: Path | None,
     database: str | None,
     model: Path | None,
@@ -72,7 +73,7 @@ def describe(
             say(f"Skipped {description.photo}: {description.error}", err=True)
             continue
         described += 1
-        if output_format == "json":
+        if format_ == "json":
             click.echo("\n".join(map(json.dumps, description.to_json())))
         else:
             for line in _table(description):

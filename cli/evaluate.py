@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Any, BinaryIO, TextIO
 import click
 
 from .models import chosen_model
+from .options import FILE, format_option
 from .terminal import say
-from .train import FILE, labels_options, limit_threads
+from .train import labels_options, limit_threads
 
 if TYPE_CHECKING:
     from ..model.training.evaluation import TableRow
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
 
 @click.command()
 @click.argument("labels", nargs=-1, required=True, type=FILE)
-@click.option("--format", "form", type=click.Choice(["table", "json"]), default="table", show_default=True)
+@format_option("table", "json")
 @click.option(
     "--predictions", type=click.File("w", "utf-8"), help="Write every object's scores here, as JSON lines."
 )
@@ -30,7 +31,7 @@ if TYPE_CHECKING:
 )
 @labels_options
 def evaluate(
-    form: str,
+    format_: str,
     predictions: TextIO | None,
     per_attribute: TextIO | None,
     maps: BinaryIO | None,
@@ -55,7 +56,7 @@ def evaluate(
     result = evaluation.evaluate(
         Sources(**files), model=model, cache=cache, device=device, say=partial(say, err=True)
     )
-    click.echo(_as_json(result.table()) if form == "json" else _as_table(result.table()))
+    click.echo(_as_json(result.table()) if format_ == "json" else _as_table(result.table()))
     if predictions:
         result.write_predictions(predictions)
     if per_attribute:

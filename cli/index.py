@@ -1,11 +1,18 @@
 """attrsearch index"""
 
-from pathlib import Path
 from typing import Any
 
 import click
 
-from .options import database_option, device_option, library_option, model_option, ray_option, threads_option
+from .options import (
+    FILE,
+    database_option,
+    device_option,
+    library_option,
+    model_option,
+    ray_option,
+    threads_option,
+)
 from .terminal import prompt_ctrl_c, say
 
 
@@ -14,7 +21,7 @@ from .terminal import prompt_ctrl_c, say
 @click.option("--quick", is_flag=True, help="Stop after the quick pass. A later run adds the detail.")
 @click.option(
     "--regions",
-    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    type=FILE,
     help="Use the boxes and masks in this COCO, VAW or CSV file for the photos that it names.",
 )
 @click.option(

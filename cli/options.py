@@ -1,8 +1,21 @@
 """Options that several commands share."""
 
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import click
+
+FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
+
+
+def format_option(*choices: str, help: str | None = None) -> Callable[..., Any]:
+    """The first choice is the default."""
+    return click.option(
+        "--format", "format_", type=click.Choice(choices), default=choices[0], show_default=True, help=help
+    )
+
 
 library_option = click.option(
     "--library",
@@ -18,7 +31,7 @@ database_option = click.option(
 )
 model_option = click.option(
     "--model",
-    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    type=FOLDER,
     help="A checkpoint's folder.  [default: the library's model, or the one that ships]",
 )
 device_option = click.option(

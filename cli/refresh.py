@@ -1,18 +1,17 @@
 """attrsearch refresh"""
 
-from pathlib import Path
 from typing import Any
 
 import click
 
-from .options import database_option, device_option, library_option, ray_option, threads_option
+from .options import FOLDER, database_option, device_option, library_option, ray_option, threads_option
 from .terminal import prompt_ctrl_c
 
 
 @click.command()
 @click.option(
     "--model",
-    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    type=FOLDER,
     help="The new checkpoint's folder.  [default: the one that ships]",
 )
 @click.option("--dry-run", is_flag=True, help="Only say what it would cost.")

@@ -8,23 +8,23 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from .options import database_option, device_option, library_option
+from .options import FILE, database_option, device_option, library_option
+from .terminal import say
 
 if TYPE_CHECKING:
     from ..search.results import Hit, Results
     from ..search.searcher import Searcher
 
 TABLE_ROWS = 30
-_PHOTO = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 
 # A query may hold "-hat", which is no option.
 @click.command(context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]})
 @click.argument("words", metavar="[QUERY]", nargs=-1)
-@click.option("--like", type=_PHOTO, metavar="PHOTO", multiple=True, help="Find more like this. Repeats.")
-@click.option("--unlike", type=_PHOTO, metavar="PHOTO", multiple=True, help="And less like this. Repeats.")
+@click.option("--like", type=FILE, metavar="PHOTO", multiple=True, help="Find more like this. Repeats.")
+@click.option("--unlike", type=FILE, metavar="PHOTO", multiple=True, help="And less like this. Repeats.")
 @click.option("--same", metavar="TYPE", multiple=True, help="Alike only in color, material, ... Repeats.")
-@click.option("--topics", type=_PHOTO, metavar="FILE", help="Rank every photo for each id<TAB>query line.")
+@click.option("--topics", type=FILE, metavar="FILE", help="Rank every photo for each id<TAB>query line.")
 @click.option(
     "--limit",
     type=click.IntRange(min=0),
@@ -87,6 +87,12 @@ def search(
         raise click.UsageError("Give a QUERY, --like PHOTO or --topics FILE.")
     if topics and (words or format_ not in (None, "trec")):
         raise click.UsageError("--topics takes the place of a QUERY, and prints only --format trec.")
+    if (topics or format_ == "trec") and (
+        offset or (options["by"], options["sort"]) != ("photo", "relevance")
+    ):
+        raise click.UsageError(
+            "A TREC run ranks photos by relevance, so it takes no --offset, --by or --sort."
+        )
     if same and not like:
         raise click.UsageError("--same needs --like PHOTO.")
 
@@ -122,11 +128,11 @@ def search(
         results, hits = searcher.stream(query, offset=offset, limit=limit, **options)
         if is_table:
             for line in _table(hits, first_rank=offset + 1):
-                click.echo(line)
+                say(line)
         else:
             _write(_export(searcher, hits, format_))
         for note in _notes(results, shown_to=None if limit is None else offset + limit, weak=options["weak"]):
-            click.echo(note, err=True)
+            say(note, err=True)
 
 
 def _write(chunks: Iterable[bytes]) -> None:
@@ -155,9 +161,7 @@ def _table(hits: Iterable["Hit"], first_rank: int) -> Iterator[str]:
             f"{found.name}: " + ", ".join(f"{term.label} {term.score:.2f}" for term in found.terms)
             for found in reversed(firsts.values())
         )
-        line = f"{rank:4}  {hit.score:.3f}  {hit.path}{' (offline)' * hit.offline}  {reasons}".rstrip()
-        # A file's name may hold a newline, an escape code or bytes that are not text.
-        yield "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in line)
+        yield f"{rank:4}  {hit.score:.3f}  {hit.path}{' (offline)' * hit.offline}  {reasons}".rstrip()
 
 
 def _notes(results: "Results", shown_to: int | None, weak: bool) -> Iterator[str]:

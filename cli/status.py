@@ -9,14 +9,14 @@ from typing import Any
 import click
 
 from ..store.records import Progress, Skipped, Stage, Status
-from .options import database_option, library_option
+from .options import database_option, format_option, library_option
 from .terminal import say
 
 SKIPPED_SHOWN = 20
 
 
 @click.command()
-@click.option("--format", "format_", type=click.Choice(["table", "json"]), default="table", show_default=True)
+@format_option("table", "json")
 @library_option
 @database_option
 def status(format_: str, library: Path | None, database: str | None) -> None:
@@ -42,7 +42,12 @@ def _as_json(found: Status, skipped: list[Skipped]) -> dict[str, Any]:
         "stages": found.stages,
         "offline": found.offline,
         "roots": [
-            {"id": each.root.id, "path": each.root.address, "online": each.root.online, "photos": each.photos}
+            {
+                "id": each.root.id,
+                "path": each.root.address,
+                "offline": not each.root.online,
+                "photos": each.photos,
+            }
             for each in found.roots
         ],
         "model": found.model,

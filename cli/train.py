@@ -8,11 +8,17 @@ from typing import Any
 import click
 
 from .models import chosen_model
-from .options import database_option, device_option, library_option, model_option, threads_option
+from .options import (
+    FILE,
+    FOLDER,
+    database_option,
+    device_option,
+    library_option,
+    model_option,
+    threads_option,
+)
 from .terminal import say
 
-FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
-FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 PRESETS = ("default", "scone", "strong-baseline", "resnet-baseline", "resnet-baseline-ce")
 
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from functools import cache, partial
 
 import numpy as np
+from tqdm import tqdm
 
 from ...indexer.convert import checkpoint_of
 from ...model.geometry import Box
@@ -29,11 +30,15 @@ def photo_batches(library: Library) -> Iterator[list[StoredPhoto]]:
 
 
 def batches(library: Library) -> Iterator[Batch]:
-    """Every photo with its objects, the whole photo first."""
-    for photos in photo_batches(library):
-        objects = library.objects.of_photos([photo.id for photo in photos])
-        if batch := [(photo, objects[photo.id]) for photo in photos if photo.id in objects]:
-            yield batch
+    """Every photo with its objects, the whole photo first. A terminal shows the progress."""
+    with tqdm(
+        desc="Exporting", total=library.status().photos, unit=" photos", disable=None, leave=False
+    ) as bar:
+        for photos in photo_batches(library):
+            objects = library.objects.of_photos([photo.id for photo in photos])
+            if batch := [(photo, objects[photo.id]) for photo in photos if photo.id in objects]:
+                yield batch
+            bar.update(len(photos))
 
 
 def library_coco(library: Library) -> Iterator[bytes]:

@@ -3,14 +3,12 @@
 from ...store.records import Correction
 from .concepts import (
     ConceptSummary,
-    concept_marks,
     concept_names,
     delete_concept,
     export_concept,
     import_concept,
     list_concepts,
     rename_concept,
-    save_concept,
     teach_concept,
 )
 from .corrections import correct_attribute, list_corrections, reject_object, rename_object, undo_correction
@@ -24,7 +22,6 @@ __all__ = [
     "Detectors",
     "Example",
     "Examples",
-    "concept_marks",
     "concept_names",
     "correct_attribute",
     "delete_concept",
@@ -38,7 +35,6 @@ __all__ = [
     "reject_object",
     "rename_concept",
     "rename_object",
-    "save_concept",
     "teach_concept",
     "undo_correction",
 ]

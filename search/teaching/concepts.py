@@ -34,27 +34,14 @@ def list_concepts(library: Library) -> list[ConceptSummary]:
     return [_summary(concept) for concept in library.concepts.all()]
 
 
-def save_concept(library: Library, name: str, examples: Examples) -> ConceptSummary:
-    """Takes the place of any concept of that name."""
-    return _save(library, name, examples.respects, _marks(library, examples))
-
-
 def teach_concept(library: Library, name: str, examples: Examples) -> ConceptSummary:
     """Adds examples to a concept, or starts it. A new mark overrules an older one on the same object."""
     from . import stored
 
     if (concept := _find(library, name)) is None:
-        return save_concept(library, name, examples)
+        return _save(library, name, examples.respects, _marks(library, examples))
     respects = examples.respects or stored.read(stored.Settings, concept.data, concept.name).respects
     return _save(library, name, respects, [*library.concepts.marks(concept.name), *_marks(library, examples)])
-
-
-def concept_marks(library: Library, name: str) -> tuple[list[int], list[int]]:
-    """The ids of the objects that were marked right, and wrong. Examples from elsewhere have none."""
-    marks = library.concepts.marks(get_concept(library, name).name)
-    pairs = zip(marks, library.objects.attach([mark.anchor for mark in marks]), strict=True)
-    present = [(mark.positive, object_id) for mark, object_id in pairs if object_id is not None]
-    return [each for right, each in present if right], [each for right, each in present if not right]
 
 
 def concept_examples(library: Library, concept: Concept) -> Examples:
@@ -74,7 +61,7 @@ def concept_examples(library: Library, concept: Concept) -> Examples:
     if not like:
         raise QueryError(
             f'The examples of "{concept.name}" are not in this library, and another backbone saw them. '
-            f"Give them again: attrsearch concept teach {concept.name} --like PHOTO"
+            f'Give them again: attrsearch concept teach "{concept.name}" PHOTO...'
         )
     return Examples(like, unlike, stored.read(stored.Settings, concept.data, concept.name).respects)
 

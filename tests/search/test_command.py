@@ -88,6 +88,7 @@ def test_topics_rank_every_photo(run, tmp_path):
         ([], 2, "Give a QUERY"),
         (["bird", "--limt", "3"], 2, "--limt"),
         (["bird", "--same", "color"], 2, "needs --like"),
+        (["bird", "--format", "trec", "--sort", "newest"], 2, "by relevance"),
         (["bird after:1/2/2024"], 2, "year first"),
         (["bird", "--library", "nowhere"], 1, "no library"),
     ],

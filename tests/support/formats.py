@@ -19,6 +19,7 @@ from attrsearch.store.records import File, Stage
 from support.albums import put
 from support.libraries import build_library, photo, save_wordy_checkpoint, thing
 from support.models import small_vocabulary
+from support.streets import concept_marks
 
 FIXTURES = Path(__file__).parents[1] / "store" / "fixtures"
 
@@ -56,7 +57,7 @@ def contents(library):
             for each in photos.values()
         },
         "corrections": [[each.kind, each.word] for each in teaching.list_corrections(library)],
-        "concepts": {name: list(teaching.concept_marks(library, name)) for name in concepts},
+        "concepts": {name: list(concept_marks(library, name)) for name in concepts},
         "searches": {each.name: each.query for each in library.searches.all()},
     }
 
@@ -71,7 +72,7 @@ def _teach(library, ids):
 
     objects = library.objects.of_photos(list(ids.values()))
     examples = teaching.Examples(example("robin.jpg", 1) + example("gone.jpg", 1), example("été/bus.jpg", 1))
-    teaching.save_concept(library, "my-robin", examples)
+    teaching.teach_concept(library, "my-robin", examples)
     library.photos.forget([ids["gone.jpg"]])
     _, bus, cup, hat = objects[ids["été/bus.jpg"]]
     teaching.correct_attribute(library, bus.id, "wet", True)

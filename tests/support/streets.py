@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from attrsearch.search.teaching import examples_of_objects
+from attrsearch.search.teaching.concepts import get_concept
 from support.libraries import photo, thing
 
 CLUTTER = ("tree", "sky", "wall", "window", "fence", "door", "pole", "grass", "sidewalk", "roof")
@@ -44,3 +45,10 @@ def example(library, name, noun="photo"):
 
 def names(hits):
     return [Path(hit.path).stem for hit in hits]
+
+
+def concept_marks(library, name):
+    """The ids of the objects that were marked right, and wrong. Examples from elsewhere have none."""
+    marks = library.concepts.marks(get_concept(library, name).name)
+    pairs = list(zip(marks, library.objects.attach([mark.anchor for mark in marks]), strict=True))
+    return tuple([id_ for mark, id_ in pairs if id_ and mark.positive is side] for side in (True, False))

@@ -10,13 +10,11 @@ from attrsearch.search.searcher import Searcher
 from attrsearch.search.teaching import (
     ConceptSummary,
     Examples,
-    concept_marks,
     delete_concept,
     export_concept,
     import_concept,
     list_concepts,
     rename_concept,
-    save_concept,
     teach_concept,
 )
 from attrsearch.store.codecs import Scores
@@ -32,14 +30,14 @@ from support.libraries import (  # noqa: F401
     save_wordy_checkpoint,
     thing,
 )
-from support.streets import RED_BUSES, example, names, object_id, street, streets
+from support.streets import RED_BUSES, concept_marks, example, names, object_id, street, streets
 
 FIXTURE = Path(__file__).parent / "fixtures" / "concept-1.json"
 
 
 def taught(opened):
     add_photos(opened, streets())
-    save_concept(opened, "Route-9", Examples([example(opened, name) for name in RED_BUSES[:4]]))
+    teach_concept(opened, "Route-9", Examples([example(opened, name) for name in RED_BUSES[:4]]))
     return Searcher(opened)
 
 
@@ -97,7 +95,7 @@ def test_marks_add_up_and_the_later_one_counts(searcher):
 def test_marks_follow_an_object_that_was_found_again(searcher):
     opened = searcher.library
     add_photos(opened, [photo("cup.jpg", thing("cup", box=(100, 100, 80, 80), origin="patches"))])
-    save_concept(opened, "my-cup", Examples([example(opened, "cup", "cup")]))
+    teach_concept(opened, "my-cup", Examples([example(opened, "cup", "cup")]))
     add_photos(opened, [photo("cup.jpg", thing("plate"), thing("cup", box=(105, 98, 76, 84)))])
     assert concept_marks(opened, "my-cup") == ([object_id(opened, "cup", "cup")], [])
 
@@ -173,7 +171,7 @@ def test_a_bad_file_is_refused_with_its_cause(folders, change, message):
 
 def test_renaming_and_deleting(searcher):
     opened = searcher.library
-    save_concept(opened, "other-one", Examples([example(opened, "blue-car-0")]))
+    teach_concept(opened, "other-one", Examples([example(opened, "blue-car-0")]))
     with pytest.raises(LibraryError, match="already"):
         rename_concept(opened, "route-9", "Other One")
     rename_concept(opened, "route-9", "größter-bus")
@@ -188,4 +186,4 @@ def test_a_name_that_a_query_could_not_reach_is_refused(searcher):
     examples = Examples([example(searcher.library, "blue-car-0")])
     for name in ["", "Red", "buses", "without", "12", "-minus", "a:b", 'say"', "x" * 61, "a-b-c-d-e-f-g"]:
         with pytest.raises(QueryError):
-            save_concept(searcher.library, name, examples)
+            teach_concept(searcher.library, name, examples)

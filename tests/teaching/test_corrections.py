@@ -11,7 +11,7 @@ from attrsearch.search.teaching import (
     list_corrections,
     reject_object,
     rename_object,
-    save_concept,
+    teach_concept,
     undo_correction,
 )
 from attrsearch.store.errors import NotFound
@@ -67,7 +67,7 @@ def test_what_no_query_could_find_is_refused(library):
 
 def test_train_reads_marks_and_corrections_as_labels(library, tmp_path):
     cat, cup = (object_id(library, "a", noun) for noun in ("cat", "cup"))
-    save_concept(library, "my-pet", Examples([example(library, "a", "cat")], [example(library, "b, é")]))
+    teach_concept(library, "my-pet", Examples([example(library, "a", "cat")], [example(library, "b, é")]))
     correct_attribute(library, cat, "gray", present=False)
     correct_attribute(library, cat, "gray", present=True)
     correct_attribute(library, cat, "black", present=False)

@@ -129,10 +129,11 @@ def test_an_empty_library_answers_with_nothing(tmp_path):
         assert client.put("/api/v1/indexing", json={"state": "running"}).status_code == 400
 
 
-@pytest.mark.parametrize(("webp", "format"), [(False, "PNG"), (True, "WEBP")])
-def test_a_cut_out_is_transparent_outside_the_mask(client, webp, format):
+@pytest.mark.parametrize(("option", "format"), [("", "PNG"), ("&format=webp", "WEBP")])
+def test_a_cut_out_is_transparent_outside_the_mask(client, option, format):
     bird = search(client, "red bird")["hits"][0]["objects"][0]
-    cutout = image_of(client.get(f"/api/v1/objects/{bird['id']}/image?cutout=true&webp={webp}"))
+    cutout = image_of(client.get(f"/api/v1/objects/{bird['id']}/image?cutout=true{option}"))
+    assert client.get(f"/api/v1/objects/{bird['id']}/image?cutout=true&format=jpeg").status_code == 400
     assert (cutout.format, cutout.size) == (format, BIRD[2:])
     assert cutout.getpixel((2, 2))[3] == 0
     assert cutout.getpixel((60, 45)) == pytest.approx((*PAINTS["red"], 255), abs=4)

@@ -3,11 +3,12 @@
 import io
 from collections.abc import Callable
 from pathlib import PurePath
+from typing import Literal
 
 from flask import Response, request, send_file
 from pathvalidate import sanitize_filename
 from pydantic import Field
-from werkzeug.exceptions import NotFound
+from werkzeug.exceptions import BadRequest, NotFound
 
 from ...indexer.originals import read_original
 from ...search.language.plan import Field as FilterField
@@ -87,9 +88,9 @@ class ObjectImage(Model):
     size: int | None = Field(None, ge=16, le=MAX_SIDE)
     """The long side at most, in pixels. Without it, the photo's own resolution."""
     cutout: bool = False
-    """Make it transparent outside the mask. It is then a PNG, not a JPEG."""
-    webp: bool = False
-    """A WebP in place of either, which is far smaller than a PNG. It is at most 8,192 pixels long."""
+    """Make it transparent outside the mask."""
+    format: Literal["jpeg", "png", "webp"] | None = None
+    """By default a JPEG, or a PNG for a cut-out. A WebP is at most 8,192 pixels long."""
 
 
 @api.get("/objects/<id>/image", responses={200: file_of("image/jpeg", "image/png", "image/webp")})
@@ -97,8 +98,10 @@ def get_object_image(path: ById, query: ObjectImage) -> Response:
     """Get an object as a crop or a cut-out"""
     stored = _object(path.id)
     photo = _photo(stored.photo_id)
-    kind = "webp" if query.webp else "png" if query.cutout else "jpeg"
-    size = query.size or (MAX_SIDE if query.webp else None)
+    kind = query.format or ("png" if query.cutout else "jpeg")
+    if query.cutout and kind == "jpeg":
+        raise BadRequest("A JPEG cannot be transparent. Ask for a cut-out as png or webp.")
+    size = query.size or (MAX_SIDE if kind == "webp" else None)
 
     def draw() -> bytes:
         return encoded(services().images.of_object(photo, stored.record, size, cutout=query.cutout), kind)

@@ -13,7 +13,7 @@ function card({ name, count, query, example }) {
   return h(
     "a.card",
     { href: newSearch({ q: query }) },
-    h("span.cover", {}, example && h("img", { src: objectUrl(example, { size: 320, webp: true }), alt: "", loading: "lazy" })),
+    h("span.cover", {}, example && h("img", { src: objectUrl(example, { size: 320, format: "webp" }), alt: "", loading: "lazy" })),
     h("span.name", {}, `${capitalised(name)} `, h("span.count", {}, number(count))),
   );
 }

@@ -54,8 +54,7 @@ async function suggest() {
 
 function choose(completion) {
   input.value = completion.query;
-  if (completion.query.endsWith(":")) suggest();
-  else form.requestSubmit();
+  form.requestSubmit();
 }
 
 function onKey(event) {

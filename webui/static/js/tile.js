@@ -28,7 +28,7 @@ export function aspectOf(hit, view) {
 
 function picture(hit, view) {
   const cutOut = ({ id }, index) =>
-    h("img.cut-out", { src: objectUrl(id, { cutout: true, webp: true, size: 400 }), alt: index ? "" : describe(hit) });
+    h("img.cut-out", { src: objectUrl(id, { cutout: true, format: "webp", size: 400 }), alt: index ? "" : describe(hit) });
   if (cutOuts(hit, view).length) return cutOuts(hit, view).map(cutOut);
   const objects = hit.objects.filter(hasShape);
   const photo = h("img", { src: thumbnailUrl(hit.photo_id), alt: describe(hit), draggable: "false" });
