@@ -3,12 +3,48 @@ from pathlib import Path
 
 import pytest
 
+from attrsearch.model.vocabulary import ATTRIBUTES_FILE, NOUNS_FILE, Vocabulary
 from support.models import save_tiny_model
 
 SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
 
 # Converting a tiny model for OpenVINO takes longer than any test of it. Tests of real models undo this.
 os.environ["ATTRSEARCH_RUNTIME"] = "torch"
+
+SLOW_FILES = (
+    "indexer/test_cluster.py",
+    "model/test_real_models.py",
+    "web/test_searching.py",
+    "training/test_commands.py",
+    "indexer/test_faults.py",
+    "web/test_indexing.py",
+    "web/test_schema.py",
+    "project/test_package.py",
+    "model/test_recipe.py",
+)
+"""These run first, so that no process is left with a long one while the other has finished."""
+
+
+def pytest_collection_modifyitems(items):
+    places = {Path(__file__).parent / name: place for place, name in enumerate(SLOW_FILES)}
+    items.sort(key=lambda item: places.get(item.path, len(places)))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _each_vocabulary_parsed_once():
+    """Hundreds of libraries hold a copy of the same one, which would take a fifth of their tests' time."""
+    load, parsed = Vocabulary.load, {}
+
+    def remembered(folder):
+        files = folder / ATTRIBUTES_FILE, folder / NOUNS_FILE
+        content = tuple(file.is_file() and file.read_bytes() for file in files)
+        if content not in parsed:
+            parsed[content] = load(folder)
+        return parsed[content]
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Vocabulary, "load", staticmethod(remembered))
+        yield
 
 
 @pytest.fixture(autouse=True)

@@ -6,6 +6,7 @@ add_photos(library, [
 ])
 """
 
+import atexit
 import hashlib
 import io
 import json
@@ -13,6 +14,7 @@ import tempfile
 import zlib
 from dataclasses import asdict, dataclass, field
 from datetime import datetime
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -113,6 +115,14 @@ def save_wordy_checkpoint(folder, vocabulary=None, *, vector_size=64, embedding_
     return folder
 
 
+@cache
+def _wordy_folder():
+    folder = tempfile.TemporaryDirectory()
+    save_wordy_checkpoint(Path(folder.name))
+    atexit.register(folder.cleanup)
+    return folder
+
+
 def begin_generation(library, model):
     checkpoint = Checkpoint.open(model)
     return library.generations.begin(
@@ -132,8 +142,7 @@ def add_photos(library, photos, *, root=None, model=None):
     if model:
         begin_generation(library, model)
     elif library.generations.active() is None:
-        with tempfile.TemporaryDirectory() as folder:
-            begin_generation(library, save_wordy_checkpoint(Path(folder)))
+        begin_generation(library, _wordy_folder().name)
     checkpoint = Checkpoint.open(library.generations.folder(library.generations.active()))
     root = Path(root or library.folder.parent / "photos")
     root_id = library.roots.add(str(root)).id
@@ -224,6 +233,7 @@ def _weighted(words):
     return dict.fromkeys(words.split(), LIKELY) if isinstance(words, str) else dict(words)
 
 
+@cache
 def _direction(word, size):
     return _unit(np.random.default_rng(zlib.crc32(word.encode(errors="surrogatepass"))).normal(size=size))
 

@@ -208,21 +208,31 @@ def test_the_rate_falls_tenfold_whenever_map_stalls_for_two_epochs():
     assert rates == pytest.approx([1, 1, 1, 0.1, 0.1, 0.1, 0.01, 0.01, 0.001])
 
 
+# torch's TCP store asks DNS for each client's name, and waits minutes where nothing answers. So the
+# launcher and the processes meet in files.
+LAUNCH = """
+import functools, os, pathlib, torch.distributed as group
+from attrsearch.cli.main import main
+
+group.init_process_group = functools.partial(
+    group.init_process_group,
+    init_method=pathlib.Path("group").absolute().as_uri(),
+    rank=int(os.environ["RANK"]),
+    world_size=int(os.environ["WORLD_SIZE"]),
+)
+main()
+"""
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="names Linux's loopback interface")
 def test_two_processes_under_torchrun_train_what_one_does(train, arguments, tmp_path):
     alone = train("learn=network")
-    (tmp_path / "launch.py").write_text("from attrsearch.cli.main import main\nmain()")
-    torchrun = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2", "--rdzv-backend=c10d"]
-    torchrun += ["--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1", tmp_path / "launch.py"]
-    command = [
-        *torchrun,
-        *arguments(tmp_path / "two", "learn=network"),
-        "--cache",
-        tmp_path / "cache",
-    ]
-    result = subprocess.run(
-        command, env=os.environ | {"GLOO_SOCKET_IFNAME": "lo"}, capture_output=True, text=True
-    )
+    (tmp_path / "launch.py").write_text(LAUNCH)
+    torchrun = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2", "--local-addr=127.0.0.1"]
+    torchrun += ["--rdzv-backend=c10d", "--rdzv-conf=store_type=file", "--rdzv-endpoint=launcher"]
+    command = [*torchrun, "launch.py", *arguments(tmp_path / "two", "learn=network"), "--cache=cache"]
+    environment = os.environ | {"GLOO_SOCKET_IFNAME": "lo", "TORCH_DISABLE_SHARE_RDZV_TCP_STORE": "1"}
+    result = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
     assert result.returncode == 0, result.stderr
     assert result.stdout.count("Saved") == 1
     assert_same_weights(alone, Checkpoint.open(tmp_path / "two"), tolerance=1e-3)
