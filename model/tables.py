@@ -16,7 +16,7 @@ from typing import TextIO
 
 from ftfy import guess_bytes
 
-from .errors import ModelError
+from .errors import ModelError, printable
 
 MAX_BYTES = 1 << 30
 MAX_TITLE_ROWS = 30
@@ -39,7 +39,7 @@ class BadFile(ModelError):
     def __str__(self) -> str:
         unshown = len(self.problems) - MAX_PROBLEMS_SHOWN
         more = [f"... and {unshown} more"] if unshown > 0 else []
-        return "\n".join([*self.problems[:MAX_PROBLEMS_SHOWN], *more])
+        return "\n".join([*map(printable, self.problems[:MAX_PROBLEMS_SHOWN]), *more])
 
 
 @dataclass(frozen=True)

@@ -2,12 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from ..tables import BadFile
+from ..vocabulary import normalise
 from . import outlines, values
 from .records import Entry, Rows
 
@@ -56,10 +58,11 @@ def _survey(annotations: list[Any]) -> tuple[dict[str, tuple[str, ...]], frozens
     choices: dict[str, dict[str, None]] = defaultdict(dict)
     ever_occluded = False
     for annotation in annotations:
-        for key, value in _fields(annotation) if isinstance(annotation, dict) else ():
-            ever_occluded |= key == "occluded" and value is True
-            if isinstance(value, str):
-                choices[key][value] = None
+        with suppress(ValueError):  # A bad row is reported when its turn comes.
+            for key, value in _fields(annotation) if isinstance(annotation, dict) else ():
+                ever_occluded |= key == "occluded" and value is True
+                if isinstance(value, str):
+                    choices[key][value] = None
     free_text = {key for key, seen in choices.items() if len(seen) > MAX_CHOICES}
     # CVAT writes "occluded": false on every shape, whether or not anyone looked.
     ignored = free_text if ever_occluded else free_text | {"occluded"}
@@ -91,7 +94,7 @@ def _entry(annotation: Any, dataset: _Dataset, mask_side: int) -> Entry:
     outline = annotation.get("segmentation")
     draw = outlines.from_runs if outline and isinstance(outline, dict) else outlines.from_polygons
     positive, negative = _attributes(annotation, dataset)
-    size = image.get("width"), image.get("height")
+    width, height = (values.number(image.get(side) or 0) for side in ("width", "height"))
     return Entry(
         photo=str(values.field(image, "file_name")),
         name=values.word(values.field(category, "name"), "a category's name"),
@@ -100,7 +103,7 @@ def _entry(annotation: Any, dataset: _Dataset, mask_side: int) -> Entry:
         instance_id=values.identifier(annotation["id"]) if annotation.get("id") is not None else None,
         positive=positive,
         negative=negative,
-        photo_size=(values.number(size[0]), values.number(size[1])) if all(size) else None,
+        photo_size=(width, height) if min(width, height) > 0 else None,
     )
 
 
@@ -122,8 +125,10 @@ def _attributes(annotation: Mapping[str, Any], dataset: _Dataset) -> tuple[tuple
         else:
             positive.append(value)
             not_chosen += dataset.choices[key]
-    negative += [choice for choice in not_chosen if choice not in positive]
-    return values.words(positive, "the attributes"), values.words(negative, "the attributes")
+    stated = values.words(positive, "the attributes")
+    chosen = set(map(normalise, stated))
+    negative += [choice for choice in not_chosen if normalise(choice) not in chosen]
+    return stated, values.words(negative, "the attributes")
 
 
 def _referred(records: Mapping[str, Any], key: object, listed_in: str) -> Any:

@@ -16,7 +16,7 @@ class PhotoFolders:
 
     def find(self, name: str, labels: Path) -> Path:
         """As it is written if that exists; else the one photo whose path ends the same way."""
-        written = PurePath(name.replace("\\", "/"))
+        written = PurePath(name.strip().replace("\\", "/"))
         for folder in (*self.folders, labels.parent):
             for path in (folder / name, folder / written, folder / f"{written}.jpg"):
                 if os.path.isfile(path):  # noqa: PTH113  Path.is_file raises for a name that is too long.
@@ -53,8 +53,8 @@ class PhotoFolders:
 
 
 def _key(name: str) -> str:
-    """Systems differ over letter case and accents, and a spreadsheet drops the zeros in front of a number."""
-    return name.lstrip("0") if name.isdecimal() else unicodedata.normalize("NFC", name).casefold()
+    """Systems differ over case, accents and spaces, and a spreadsheet drops a number's leading zeros."""
+    return name.lstrip("0") if name.isdecimal() else unicodedata.normalize("NFKC", name).casefold()
 
 
 def _end_alike(one: PurePath, other: PurePath) -> bool:

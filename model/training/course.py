@@ -54,7 +54,7 @@ def plan(
     thesaurus = sources.thesaurus(
         {*vocabulary.attribute_spellings, *vocabulary.types, *map(normalise, names)}
     )
-    new = [name for name in names if vocabulary.attribute(name) is None]
+    new, before = [name for name in names if vocabulary.attribute(name) is None], len(vocabulary.attributes)
     vocabulary = with_label_names(vocabulary, names, _types(new, vocabulary, about, thesaurus, say))
     columns, examples = columns_of(vocabulary, names), Examples.of(photos, names)
     labels = examples.labels
@@ -65,6 +65,11 @@ def plan(
     say(f"Validating on {len(held):,} photos." if held else "No validation, so the last epoch is kept.")
     if new:
         say(f"New attributes: {some_of(new)}.")
+    split = [
+        name for name, column in zip(names, columns, strict=True) if column >= before and name not in new
+    ]
+    if split:
+        say(f"Another spelling of each of these is labelled too, so they are taught apart: {some_of(split)}.")
     if settings.expand_negatives:
         relations = relations_among(columns, with_types(vocabulary, about.types), thesaurus)
         labels = expand_negatives(labels, relations, settings.cooccurrence)

@@ -1,8 +1,11 @@
 """What a run can be told, and the presets. Imports no torch. docs/training-settings.md explains each."""
 
+import math
+import os
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, fields, replace
 from difflib import get_close_matches
+from pathlib import Path
 from types import MappingProxyType
 from typing import Any, Literal
 
@@ -22,6 +25,8 @@ from ..errors import ModelError
 from ..settings import PAPER_NETWORK, BackboneSettings, NetworkSettings
 from .sampling import Sampling
 from .weighting import Weighting
+
+RESNET_STRIDE = 32
 
 
 class BadSetting(ModelError):
@@ -122,7 +127,7 @@ def with_changes(settings: TrainingSettings, changes: Iterable[str]) -> Training
     names += [f"{part}.{field.name}" for part, kind in _PARTS.items() for field in fields(kind)]
     values = settings.model_dump()
     for change in changes:
-        name, equals, value = map(str.strip, change.partition("="))
+        name, equals, value = (part.strip().strip("\"'") for part in change.partition("="))
         name = name.lower().replace("-", "_")
         if not equals:
             raise BadSetting(f'"{change}" should be NAME=VALUE.')
@@ -133,19 +138,30 @@ def with_changes(settings: TrainingSettings, changes: Iterable[str]) -> Training
         part, _, field = name.rpartition(".")
         try:
             if part:
-                typed = _checked(_PARTS[part], field, None if value.lower() in ("none", "null") else value)
-                values[part][field] = typed
+                values[part][field] = _of_scorer(_PARTS[part], field, value)
             else:
                 values = TrainingSettings.model_validate(values | {name: value.lower()}).model_dump()
         except ValidationError as error:
             raise BadSetting(f"{change}: {error.errors()[0]['msg']}.") from None
+    backbone = values["backbone"]
+    if backbone.get("family") == "resnet":
+        if "name" not in backbone:
+            raise BadSetting(
+                "backbone.family=resnet needs a backbone.name. Or use one of the paper's presets."
+            )
+        if backbone.get("image_size", 0) % RESNET_STRIDE:
+            raise BadSetting(f"A ResNet's backbone.image_size must be a multiple of {RESNET_STRIDE}.")
     return TrainingSettings.model_validate(values)
 
 
-def _checked(kind: type, field: str, value: str | None) -> Any:
-    typed = getattr(TypeAdapter(kind).validate_python({field: value}), field)
-    if type(typed) in (int, float) and not (
-        typed > 0 or (typed == 0 and field in ("attention_maps", "context"))
-    ):
-        raise BadSetting(f"{field}={value}: is too small.")
+def _of_scorer(kind: type, field: str, value: str) -> Any:
+    if field == "name":
+        # The checkpoint names its backbone, and must find it from any working folder.
+        folder = os.path.expanduser(value)  # noqa: PTH111  Path raises for an unknown user.
+        return str(Path(folder).resolve()) if os.path.isdir(folder) else value  # noqa: PTH112
+    plain = None if value.lower() in ("none", "null") else value.lower()
+    typed = getattr(TypeAdapter(kind).validate_python({field: plain}), field)
+    may_be_zero = field in ("attention_maps", "context")
+    if type(typed) in (int, float) and not (0 < typed < math.inf or (typed == 0 and may_be_zero)):
+        raise BadSetting(f"{field}={value}: is too small or is no finite number.")
     return typed

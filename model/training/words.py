@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from ..vocabulary import OTHER, Attribute, Vocabulary, normalise
+from ..vocabulary.words import tidy
 
 
 def with_label_names(vocabulary: Vocabulary, names: Sequence[str], types: Mapping[str, str]) -> Vocabulary:
@@ -18,13 +19,13 @@ def with_label_names(vocabulary: Vocabulary, names: Sequence[str], types: Mappin
     for name in names:
         index = vocabulary.attribute_index(name)
         if index is None:
-            attributes.append(Attribute(name.lower(), types.get(name, OTHER).lower()))
+            attributes.append(Attribute(tidy(name), tidy(types.get(name, OTHER))))
         elif owners.setdefault(index, name) != name:
             known = attributes[index]
             others = tuple(each for each in known.spellings if normalise(each) != normalise(name))
             attributes[index] = replace(known, spellings=others)
             attributes.append(
-                replace(known, name=name.lower(), spellings=(), overlaps=(known.name, *known.overlaps))
+                replace(known, name=tidy(name), spellings=(), overlaps=(known.name, *known.overlaps))
             )
     return Vocabulary(tuple(attributes), vocabulary.nouns)
 

@@ -26,7 +26,7 @@ HEADINGS = "photo,x,y,width,height,object,attribute,present\n"
 @pytest.fixture(scope="module")
 def images(tmp_path_factory):
     folder = tmp_path_factory.mktemp("images")
-    for name in ["one/0012.jpg", "one/twin.jpg", "two/34.jpg", "two/twin.jpg", "two/Café.PNG"]:
+    for name in ["one/0012.jpg", "one/twin.jpg", "two/34.jpg", "two/twin.jpg", "two/Café.PNG", "two/a b.jpg"]:
         (folder / name).parent.mkdir(exist_ok=True)
         Image.new("RGB", (100, 80)).save(folder / name)
     (folder / "one/broken.jpg").write_bytes(b"no photo")
@@ -107,6 +107,15 @@ def test_attributes_beside_the_box_as_fiftyone_writes_them(read):
     assert answers(photos) == [({"occluded", "old"}, set()), ({"chipped"}, {"occluded"})]
 
 
+def test_a_choice_in_two_spellings_is_no_evidence_against_itself(read):
+    photos = read(coco({"color": "light blue"}, {"color": "Light-Blue"}, {"color": "red"}))
+    assert answers(photos) == [*[({"light blue"}, {"red"})] * 2, ({"red"}, {"light blue"})]
+
+
+def test_a_photo_whose_size_was_not_filled_in_keeps_its_boxes(read):
+    assert read(coco({}, size=("0", "0")))[0].objects[0].region.box == tuple(BOX)
+
+
 def test_boxes_drawn_on_a_smaller_copy_are_scaled(read):
     assert read(coco({}, size=(50, 40)))[0].objects[0].region.box == (20, 40, 80, 60)
 
@@ -130,6 +139,10 @@ def test_a_row_without_a_box_is_about_the_whole_photo(read, images):
     [photo] = read("photo,attribute,present\ncafe\u0301.png,blurry,yes\n", folders=["."])
     assert photo.path.name.endswith(".PNG")
     assert photo.objects == (LabelledObject(Region("photo", Box(0, 0, 100, 80)), ("blurry",)),)
+
+
+def test_a_photo_is_found_whatever_the_spaces_in_and_around_its_name(read, images):
+    assert read([vaw(image_id=" a\xa0b.jpg ")])[0].path == images / "two/a b.jpg"
 
 
 def test_what_is_written_reads_back(read, images, tmp_path):
@@ -186,8 +199,10 @@ def test_bad_rows_can_be_left_out(read):
         ([], "no object"),
         ([vaw(), vaw(instance_bbox=None)], 'row 2: "instance_bbox" is missing'),
         ([vaw(object_name="cup\0")], "should be a word"),
+        ([vaw(image_id="\x1b[2Ja")], r'no photo "\\x1b\[2Ja"'),
         ([vaw(positive_attributes="red")], "should be a list"),
         (coco({"category_id": 6}), 'annotation 1: the id 6 is not among the "categories"'),
+        (coco({"color": "red"}, {"color": "red\x01"}), "annotation 2: color should be a word"),
         (coco({}, size=(80, 100)), "upright it is 100 x 80"),
         (coco({"segmentation": {"size": [80, 100], "counts": [5]}}), "run-length"),
     ],
@@ -213,6 +228,7 @@ KEYS = [
     "segmentation",
     "attributes",
     "attribute_ids",
+    "color",
 ]
 
 

@@ -47,6 +47,12 @@ def test_a_few_corrections_to_a_known_attribute_need_asking_for(tmp_path):
     assert planned(tmp_path, "a red no", "b red yes", min_labels=1)[0] == {"red": [0, 1]}
 
 
+def test_two_spellings_of_one_attribute_are_taught_apart_and_that_is_said(tmp_path):
+    taught, said = planned(tmp_path, "a gray yes", "b grey yes", "c red yes", min_labels=0)
+    assert (taught["gray"][:2], taught["grey"][:2]) == ([1, -1], [-1, 1])
+    assert "taught apart: grey." in said
+
+
 def test_a_datasets_own_types_drive_the_expansion(tmp_path):
     answers = "a red yes", "b blue yes", "c vermilion yes"
     assert planned(tmp_path, *answers, min_labels=0)[0]["red"] == [1, 0, -1]

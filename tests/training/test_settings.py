@@ -37,7 +37,7 @@ def test_the_scone_preset_is_appendix_e():
 
 
 def test_table_3_leads_from_the_strong_baseline_to_scone():
-    steps = ["expand_negatives=true", "contrastive=joint", "weighting=RW-BCE", " Sampling = repeat-factor"]
+    steps = ["expand_negatives=true", "contrastive='joint'", "weighting=RW-BCE", " Sampling = repeat-factor"]
     assert with_changes(PRESETS["strong-baseline"], steps) == PRESETS["scone"]
 
 
@@ -59,6 +59,8 @@ def test_table_5_leads_from_the_strong_baseline_to_the_resnet_baseline():
         ("sampling=rare", "repeat-factor"),
         ("network.narrow_to=-1", "too small"),
         ("backbone.family=vit", "resnet"),
+        ("backbone.family=resnet", "needs a backbone.name"),
+        ("backbone.context=inf", "finite"),
     ],
 )
 def test_a_bad_change_says_what_is_wrong(change, message):
@@ -73,3 +75,16 @@ def test_the_command_and_the_manual_have_every_preset_and_setting():
     names |= {f"backbone.{field.name}" for field in fields(BackboneSettings)}
     names |= {f"network.{field.name}" for field in fields(NetworkSettings)}
     assert names - set(re.findall(r"`([\w.-]+)`", manual)) == set()
+
+
+def test_a_backbones_folder_is_kept_by_its_whole_path(tmp_path, monkeypatch):
+    (tmp_path / "Mine").mkdir()
+    monkeypatch.chdir(tmp_path)
+    backbone = with_changes(TrainingSettings(), ["backbone.family=ResNet", "backbone.name=Mine"]).backbone
+    assert backbone == {"family": "resnet", "name": str(tmp_path.resolve() / "Mine")}
+    assert with_changes(PRESETS["scone"], ["backbone.name=timm/Other"]).backbone["name"] == "timm/Other"
+
+
+def test_a_resnet_needs_a_size_that_it_can_divide():
+    with pytest.raises(BadSetting, match="multiple of 32"):
+        with_changes(PRESETS["scone"], ["backbone.image_size=100"])
