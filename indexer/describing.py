@@ -114,7 +114,8 @@ def _photos(addresses: Sequence[str]) -> Iterator[str]:
             yield address
         else:
             require_folder(address)
-            yield from (join(address, each.path) for each in walk(address) if not each.problem)
+            # What cannot be looked at fails again when it is read, and so is reported.
+            yield from (join(address, each.path) for each in walk(address))
 
 
 def _is_given(scored: ScoredObject) -> bool:

@@ -1,4 +1,4 @@
-"""Files by address: a path on this machine, or a URL such as s3://bucket/key."""
+"""Files by address: a path on this machine, or s3://bucket/key."""
 
 import hashlib
 import os
@@ -14,20 +14,32 @@ if TYPE_CHECKING:
     from fsspec import AbstractFileSystem
 
 MISSING = "no such file or folder"
+S3 = "s3://"
 
 
 def is_remote(address: str) -> bool:
-    return re.match(r"[a-zA-Z][a-zA-Z0-9]+://", address) is not None
+    return address.startswith(S3)
+
+
+def is_url(text: str) -> bool:
+    return re.match(r"[a-zA-Z][a-zA-Z0-9]+://", text) is not None
 
 
 def absolute(address: str | os.PathLike[str]) -> str:
     """One spelling for each place. Links are kept, as what they point to may later be mounted elsewhere."""
     address = os.fspath(address)
-    if is_remote(address):
-        if "@" in address.split("/")[2]:  # The address is stored, and shown with every photo.
-            raise LibraryError("Keep credentials out of a URL. For S3, give them as for the AWS tools.")
-        return address.rstrip("/")
-    return os.path.abspath(Path(address).expanduser())  # noqa: PTH100
+    if not is_url(address):
+        return os.path.abspath(os.path.expanduser(address))
+    scheme, _, place = address.partition("://")
+    if "@" in place.partition("/")[0]:  # The address is stored, and shown with every photo.
+        raise LibraryError("Keep credentials out of a URL. For S3, give them as for the AWS tools.")
+    if scheme.lower() == "s3":
+        return S3 + place.rstrip("/")
+    if scheme.lower() == "file" and place.startswith("/"):  # As a file manager copies a path.
+        from urllib.request import url2pathname  # Slow to import.
+
+        return absolute(url2pathname(place))
+    raise LibraryError(f"{scheme}:// cannot be read. Give a path on a disk or a mounted share, or s3://.")
 
 
 def join(root: str, path: str) -> str:
@@ -62,7 +74,7 @@ def size_on_disk(address: str) -> int:
 
 def exists(address: str) -> bool:
     if not is_remote(address):
-        return os.path.exists(address)  # noqa: PTH110  Path.exists raises where it may not look.
+        return os.path.exists(address)
     with suppress(OSError), remote(address) as (filesystem, path):
         return filesystem.exists(path)
     return False
@@ -81,8 +93,7 @@ def remote(address: str) -> Iterator[tuple["AbstractFileSystem", str]]:
     try:
         found = url_to_fs(address, use_listings_cache=False)
     except ImportError as error:
-        hint = "pip install 'attrsearch[s3]'" if address.startswith("s3://") else error
-        raise LibraryError(f"{address} needs another package: {hint}") from error
+        raise LibraryError(f"{address} needs another package: pip install 'attrsearch[s3]'") from error
     except ValueError as error:
         raise LibraryError(f"{address} cannot be opened: {error}") from error
     try:

@@ -7,7 +7,7 @@ from threading import Lock
 from typing import Generic
 
 from ..model.objects import DETAIL_SIDE
-from ..model.photos import MAX_BYTES, Photo, UnreadablePhoto
+from ..model.photos import MAX_BYTES, Photo, PhotoOutOfMemory, UnreadablePhoto
 from .decoding import THUMBNAIL_SIDE, Facts, closer_look, first_look
 from .files import content_hash, explain, is_remote, read_file, size_on_disk
 from .isolation import WorkerLost, Workers
@@ -54,10 +54,10 @@ def _load(
         else:
             has_no_crops = len({each.view for each in task.stored}) == 1
             photo, facts = decoders.call(closer_look, data, THUMBNAIL_SIDE if has_no_crops else DETAIL_SIDE)
+    except (PhotoOutOfMemory, MemoryError):
+        return Failed(task.subject, "there is not enough memory to decode it", Fault.ACCESS)
     except (UnreadablePhoto, WorkerLost) as error:
         return Failed(task.subject, str(error), Fault.CONTENT)
-    except MemoryError:
-        return Failed(task.subject, "there is not enough memory to decode it", Fault.ACCESS)
     if hash in task.known_hashes or facts.fingerprint == task.known_fingerprint:
         return Recognised(task.subject, hash, facts)
     return Loaded(task, hash, photo, facts)

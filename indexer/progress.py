@@ -9,7 +9,7 @@ from typing import NoReturn
 
 from tqdm import tqdm
 
-from ..model.errors import ModelError
+from ..model.errors import ModelError, printable
 from ..store.library import Library
 from ..store.records import Progress
 
@@ -33,15 +33,14 @@ class Reporter:
 
     def say(self, text: str) -> None:
         if self._show:
-            # A file's name may hold a line break, or a terminal's control codes.
-            tqdm.write("".join(c if c.isprintable() else ascii(c)[1:-1] for c in text), file=sys.stderr)
+            tqdm.write(printable(text), file=sys.stderr)
 
     def warn(self, text: str) -> None:
         """For what is recorded nowhere else, and so must be heard even where progress is not shown."""
         if self._show:
             self.say(text)
         else:
-            logging.getLogger("attrsearch").warning("%s", text)
+            logging.getLogger("attrsearch").warning("%s", printable(text))
 
     @contextmanager
     def step(self, name: str, total: int | None = None, *, quiet: bool = False) -> Iterator["Meter"]:

@@ -8,14 +8,12 @@ from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
-from ..model.tables import BadFile, read_text
 from ..store.errors import LibraryError
 from ..store.library import Library
 from ..store.records import Root
-from .files import absolute, exists, explain, is_remote, relative, remote
+from .files import absolute, explain, is_remote, relative, remote
+from .lists import LIST_EXTENSIONS, read_list
 from .walking import is_photo
-
-LIST_EXTENSIONS = (".txt", ".lst", ".list")
 
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
@@ -39,33 +37,17 @@ def expand(paths: Paths) -> list[str]:
     named = [absolute(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
     addresses = []
     for address in named:
-        if address.lower().endswith(LIST_EXTENSIONS) and Path(address).is_file():
+        if address.lower().endswith(LIST_EXTENSIONS) and os.path.isfile(address):
             addresses += read_list(Path(address))
-        elif is_photo(address) or not Path(address).is_file():  # A wildcard brings videos too.
+        elif is_photo(address) or not os.path.isfile(address):  # A wildcard brings videos too.
             addresses.append(address)
     if named and not addresses:
         raise LibraryError(f"{named[0]} is not a photo or a folder, nor a .txt file that lists them.")
     return addresses
 
 
-def read_list(path: Path) -> list[str]:
-    """One photo or folder a line. Lines that are neither, such as a heading or a video, are passed over."""
-    addresses = []
-    for line in read_text(path).replace("\r", "\n").split("\n"):
-        if line := line.strip().strip('"'):
-            # A dataset's list is relative to itself, and one made by `find` to where that was run.
-            beside = absolute(path.parent / line)
-            address = absolute(line) if is_remote(line) or (exists(line) and not exists(beside)) else beside
-            is_folder = not posixpath.splitext(line)[1] if is_remote(line) else Path(address).is_dir()
-            if is_photo(address) or is_folder:
-                addresses.append(address)
-    if not addresses:
-        raise BadFile(f"{path}: lists no photo or folder. Give one path or URL on each line.")
-    return addresses
-
-
 def is_file(address: str) -> bool:
-    return is_photo(address) and (is_remote(address) or not Path(address).is_dir())
+    return is_photo(address) and (is_remote(address) or not os.path.isdir(address))
 
 
 def find_targets(library: Library, addresses: Sequence[str], exclude: Sequence[str] | None) -> list[Target]:
@@ -149,7 +131,8 @@ def require_folder(folder: str) -> None:
     try:
         if is_remote(folder):
             with remote(folder) as (filesystem, path):
-                filesystem.info(path)
+                if filesystem.info(path)["type"] == "file":
+                    raise OSError("Is a file, but not a photo. A list must be on this machine.")
         else:
             os.scandir(folder).close()
     except OSError as error:

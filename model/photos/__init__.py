@@ -1,6 +1,13 @@
 """Any photo's file to upright sRGB pixels, with its date and keywords. Imports no torch."""
 
-from .formats import MAX_BYTES, MAX_PIXELS, PHOTO_EXTENSIONS, RAW_EXTENSIONS, UnreadablePhoto
+from .formats import (
+    MAX_BYTES,
+    MAX_PIXELS,
+    PHOTO_EXTENSIONS,
+    RAW_EXTENSIONS,
+    PhotoOutOfMemory,
+    UnreadablePhoto,
+)
 from .metadata import read_keywords
 from .photo import Photo, photo_size, read_photo
 
@@ -10,6 +17,7 @@ __all__ = [
     "PHOTO_EXTENSIONS",
     "RAW_EXTENSIONS",
     "Photo",
+    "PhotoOutOfMemory",
     "UnreadablePhoto",
     "photo_size",
     "read_keywords",

@@ -40,6 +40,10 @@ class UnreadablePhoto(ModelError):
     """The message is the reason alone, so that it can stand beside the file's name."""
 
 
+class PhotoOutOfMemory(UnreadablePhoto):
+    """No fault of the file, so it is worth another try."""
+
+
 @dataclass(frozen=True)
 class OpenPhoto:
     image: Image.Image

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from PIL import Image
 
-from .color import flattener, srgb_converter
-from .formats import OpenPhoto, UnreadablePhoto, open_photo
+from .colour import flattener, srgb_converter
+from .formats import OpenPhoto, PhotoOutOfMemory, UnreadablePhoto, open_photo
 from .metadata import date_and_keywords
 
 _STRIP_PIXELS = 1 << 22
@@ -69,7 +69,7 @@ def _opened(source: bytes | Path) -> Iterator[OpenPhoto]:
     except UnreadablePhoto:
         raise
     except MemoryError as error:
-        raise UnreadablePhoto("there is not enough memory to decode it") from error
+        raise PhotoOutOfMemory("there is not enough memory to decode it") from error
     except Exception as error:  # Given a broken file, decoders raise nearly anything.
         reason = error.strerror if isinstance(error, OSError) else None
         raise UnreadablePhoto(reason or f"the file is damaged or incomplete: {error}".strip()) from error

@@ -1,4 +1,5 @@
 import json
+import os
 
 import numpy as np
 import pytest
@@ -65,6 +66,12 @@ def test_a_bad_file_is_named_and_every_copy_is_described(describe, photos):
     assert [each["photo"] for each in wholes] == [str(paths[0]), str(paths[2])]
     np.testing.assert_allclose(*([*each["attributes"].values()] for each in wholes), atol=1e-4)
     assert "bad.jpg: the file is empty" in result.stderr
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs a link")
+def test_what_cannot_be_looked_at_in_a_folder_is_named(describe, photos):
+    (fill(photos, 1) / "dead.jpg").symlink_to(photos / "nothing")
+    assert "dead.jpg: no such file" in describe(photos, "--quick").stderr
 
 
 def test_the_table_of_a_folder(describe, photos):

@@ -141,6 +141,14 @@ def test_bad_files_are_listed_shift_nothing_and_wait_until_they_change(
     assert "cut.jpg" not in skipped(library)
 
 
+def test_a_photo_that_did_not_fit_in_memory_is_tried_again(index, photos, library, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(loading, "first_look", mishaps.first_look_without_memory)
+        index(fill(photos, 1))
+    assert "not enough memory" in skipped(library)["0.jpg"]
+    assert index(photos).added == 1
+
+
 def test_a_file_past_the_limit_is_refused_unread(index, photos, library, effort, monkeypatch):
     monkeypatch.setattr(loading, "MAX_BYTES", 100)
     index(fill(photos, 1))

@@ -49,3 +49,9 @@ def test_a_list_of_urls_from_a_store_that_throttles(index, photos, library, tmp_
 def test_a_wrong_address_is_named(index, bucket, url):
     with pytest.raises(LibraryError, match=f"{url}: no such file or folder"):
         index(url)
+
+
+def test_a_list_in_the_bucket_is_not_taken_for_an_empty_folder(index, bucket):
+    bucket.filesystem.pipe_file(f"{bucket.url}/list.txt", b"a.jpg")
+    with pytest.raises(LibraryError, match="A list must be on this machine"):
+        index(f"{bucket.url}/list.txt")

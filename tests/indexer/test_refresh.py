@@ -1,3 +1,5 @@
+import shutil
+
 import numpy as np
 import pytest
 from click.testing import CliRunner
@@ -5,7 +7,7 @@ from click.testing import CliRunner
 from attrsearch import indexer
 from attrsearch.cli.main import main
 from attrsearch.indexer import RefreshReport
-from attrsearch.model.checkpoint import Checkpoint
+from attrsearch.model.checkpoint import BACKBONE_FILE, Checkpoint
 from attrsearch.model.finding.finder import Finder
 from attrsearch.store.errors import LibraryError
 from attrsearch.store.generations import Generations
@@ -55,6 +57,16 @@ def test_says_first_what_it_costs_and_an_offline_photo_catches_up_later(
     (tmp_path / "drawer").rename(tmp_path / "drive")
     index(model=None)
     assert not np.array_equal(held(library)["far.jpg"].costs, before["far.jpg"].costs)
+
+
+def test_the_forecast_counts_a_run_for_each_object_of_a_fine_tuned_model(
+    index, photos, library, tmp_path, other_model
+):
+    index(fill(photos, 1))
+    tuned = shutil.copytree(other_model, tmp_path / "tuned")
+    (tuned / BACKBONE_FILE).touch()
+    arguments = ["refresh", "--library", str(library), "--model", str(tuned), "--dry-run"]
+    assert f"about {1 + len(held(library)['0.jpg'].ids)} runs" in CliRunner().invoke(main, arguments).stderr
 
 
 def test_old_scores_answer_until_the_switch_and_it_resumes_with_photos_added_since(

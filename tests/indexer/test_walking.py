@@ -8,6 +8,7 @@ from attrsearch.indexer.files import join, relative
 from attrsearch.indexer.targets import expand
 from attrsearch.indexer.walking import look_up, walk
 from attrsearch.model.errors import ModelError
+from attrsearch.store.errors import LibraryError
 from support.albums import put
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs links and pipes")
@@ -118,15 +119,30 @@ def test_relative_undoes_join(root):
         ('"{a}"\r\n\r\n"{b}"', "utf-16"),
         ("Photos to index\n\n  {a}  \nfilm.mov\n{b}\n", "utf-8-sig"),
         ("photos/café.jpg\r\nphotos/trip\r\n", "cp1252"),
+        ("# or old.jpg\n'photos\\café.jpg',,\n,,\n./photos/trip/;\n", "utf-8"),
+        ("{a_url}\n~/photos/trip\n" + "long " * 100, "utf-8"),
     ],
 )
-def test_a_list_reads_the_same_however_it_was_saved(photos, tmp_path, text, encoding):
+def test_a_list_reads_the_same_however_it_was_saved(photos, tmp_path, monkeypatch, text, encoding):
+    monkeypatch.setenv("HOME" if os.name == "posix" else "USERPROFILE", str(tmp_path))
     make(photos, "café.jpg", "trip/b.jpg")
     a, b = photos / "café.jpg", photos / "trip"
-    listing = put(tmp_path / "list.TXT", text.format(a=a, b=b).encode(encoding))
+    listing = put(tmp_path / "list.TXT", text.format(a=a, b=b, a_url=a.as_uri()).encode(encoding))
     assert expand(listing) == [str(a), str(b)]
 
 
 def test_a_list_of_something_else_is_refused(tmp_path):
     with pytest.raises(ModelError, match="lists no photo or folder"):
         expand(put(tmp_path / "notes.txt", b"buy milk\n"))
+
+
+def test_a_mistyped_folder_in_a_list_is_pointed_out(photos, tmp_path, caplog):
+    assert expand(put(tmp_path / "list.txt", b"photos\r\n\r\nphotso\r\nfilm.mov")) == [str(photos)]
+    assert "2 of its lines name no photo or folder" in caplog.text
+    assert "line 3: 'photso'" in caplog.text
+
+
+def test_a_name_may_start_with_a_tilde_and_only_s3_is_a_remote_place():
+    assert expand(["~draft.jpg", "S3://bucket/Trip/"]) == [str(Path.cwd() / "~draft.jpg"), "s3://bucket/Trip"]
+    with pytest.raises(LibraryError, match="memory:// cannot be read"):
+        expand("memory://photos")

@@ -16,3 +16,10 @@ def fragile_first_look(data, sidecars):
     while data == HANG:
         zlib.crc32(data)
     return first_look(data, sidecars)
+
+
+def first_look_without_memory(data, sidecars):
+    from unittest.mock import patch
+
+    with patch("PIL.ImageFile.ImageFile.load", side_effect=MemoryError):
+        return first_look(data, sidecars)
