@@ -7,7 +7,6 @@ from functools import cached_property, lru_cache
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from .codecs import to_costs, to_probabilities
 from .derived.rows import Rows
 from .derived.segment import Segment, live_photos
 from .derived.vectors import Vectors
@@ -163,23 +162,12 @@ class Snapshot:
 
         return self._rows.gather(rows, read, np.uint8, len(columns))
 
-    def noun(self, name: str) -> tuple[NDArray[np.intp], NDArray[np.uint8]]:
-        """The rows that have this among their likely nouns, ascending, and its cost in each."""
-        found = [(*segment.noun(name), offset) for segment, offset in self._rows]
-        rows = _join((rows.astype(np.intp) + offset for rows, _, offset in found), np.intp)
-        return rows, _join((costs for _, costs, _ in found), np.uint8)
-
     def nouns(self, names: Iterable[str]) -> tuple[NDArray[np.intp], NDArray[np.uint8]]:
-        """As `noun`, for being any one of several: their probabilities are added."""
-        found = [postings for postings in map(self.noun, dict.fromkeys(names)) if len(postings[0])]
-        if len(found) <= 1:
-            return found[0] if found else (np.empty(0, np.intp), np.empty(0, np.uint8))
-        probability = to_probabilities(np.arange(256))
-        total = np.zeros(self.object_count, np.float32)
-        for rows, costs in found:
-            total[rows] += probability[costs]
-        rows = np.flatnonzero(total > 0)
-        return rows, to_costs(total[rows])
+        """The rows that have one of these among their likely nouns, ascending, and the cost of being any."""
+        distinct = list(dict.fromkeys(names))
+        found = [(*segment.nouns(distinct), offset) for segment, offset in self._rows]
+        rows = _join((np.add(rows, offset, dtype=np.intp) for rows, _, offset in found), np.intp)
+        return rows, _join((costs for _, costs, _ in found), np.uint8)
 
     @cached_property
     def vectors(self) -> Vectors:

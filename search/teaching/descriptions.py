@@ -6,7 +6,7 @@ five buses are a coincidence unless buses are meant. Nobody has to say which obj
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property, reduce
 
 import numpy as np
 
@@ -48,7 +48,7 @@ class Description:
 
     def costs(self, nouns: Column, attributes: Column) -> Costs:
         columns = [*map(attributes, self.attributes), *([] if self.noun is None else [nouns(self.noun)])]
-        return np.asarray(np.sum(columns, axis=0, dtype=np.int16))
+        return reduce(np.add, columns[1:], columns[0].astype(np.int16))
 
     def text(self, vocabulary: Vocabulary) -> str:
         attributes = (vocabulary.attributes[each].name for each in sorted(self.attributes))
@@ -86,11 +86,16 @@ class Descriptions:
         return next(iter(self.likely))
 
     def log_fit(self, nouns: Column, attributes: Column) -> Floats:
-        fits = (p * _FIT[each.costs(nouns, attributes)] for each, p in self.likely.items())
+        fits = (p * _FIT.take(each.costs(nouns, attributes)) for each, p in self.likely.items())
         return np.log(sum(fits) + np.float32(FLOOR))
 
     def vector(self, words: WordVectors) -> Floats:
         return np.sum([p * each.vector(words) for each, p in self.likely.items()], axis=0)
+
+
+def log_fit_of(costs: Costs) -> Floats:
+    """As `Descriptions.log_fit`, for the costs of just one."""
+    return np.log(_FIT.take(costs) + np.float32(FLOOR))
 
 
 def describe(table: Table, contrast: Contrast, vocabulary: Vocabulary, words: WordVectors) -> Descriptions:
@@ -132,8 +137,9 @@ class _Search:
     def likeliest(self, found: Evidence, count: int) -> dict[Description, float]:
         """Each with its log posterior, up to a constant."""
         lean = TEXT_WEIGHT * self.contrast.right * self.words.scale * self._photos_lean
+        leaning, penalties = cache(lambda head: head.vector(self.words) @ lean), self._penalties.tolist()
         posterior = {
-            each: evidence + each.head.vector(self.words) @ lean - self._penalties[[*each.attributes]].sum()
+            each: evidence + leaning(each.head) - sum(penalties[at] for at in each.attributes)
             for each, evidence in found.items()
         }
         return dict(sorted(posterior.items(), key=lambda pair: -pair[1])[:count])
@@ -168,7 +174,7 @@ class _Search:
 
     @cached_property
     def _photos_lean(self) -> Floats:
-        return self.contrast.difference(self.table.vectors(self.table.starts))
+        return self.contrast.difference(self.table.photo_vectors)
 
     @cached_property
     def _penalties(self) -> Floats:

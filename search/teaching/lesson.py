@@ -68,7 +68,7 @@ def learn(
     descriptions = describe(table, contrast, vocabulary, words)
     log_fit = descriptions.log_fit(table.nouns.T.__getitem__, table.attributes.T.__getitem__)
     # The object that counts in each photo. In a negative it is the likeliest to be taken for a match.
-    meant, photos = table.best_rows(log_fit), table.vectors(table.starts)
+    meant, photos = table.best_rows(log_fit), table.photo_vectors
     looks, scene = contrast.direction(table.vectors(meant)), contrast.direction(photos)
     scene_weight = SCENE * (1 - (1 - SCENE_OF_AN_OBJECT) * float(table.pointed_at[: len(right)].mean()))
     text = TEXT * words.scale * descriptions.vector(words)

@@ -1,7 +1,8 @@
 """A lesson applied to the objects of a library."""
 
 from collections.abc import Sequence
-from functools import cache, cached_property, partial
+from dataclasses import dataclass
+from functools import cache, partial
 from math import log
 
 import numpy as np
@@ -9,14 +10,21 @@ import numpy as np
 from ...model.vocabulary import Vocabulary
 from ...store.codecs import MAX_COST
 from ...store.snapshot import Snapshot
-from ..ranking.arrays import LogP, Rows, log_sigmoid, union
+from ..ranking.arrays import LogP, Rows, best_in_runs, log_sigmoid, union
 from ..ranking.scorers import Scorer
 from . import keywords
-from .lesson import Lesson, object_odds
+from .descriptions import log_fit_of
+from .lesson import WORDS, Lesson, object_odds
 from .table import Costs, Floats
 
-SHORTLIST = 1000
-"""How many photos each kind of evidence puts forward. It grows while a quarter as many match."""
+SHORTLIST = 2000
+"""In a library of more photos, so many are tried by the object that fits the words best."""
+CROWDED = 0.1
+"""As many again are tried while this share of the last ones match."""
+LOOKALIKES = 12_000
+"""Objects that are tried too, for their vectors."""
+IN_FULL = 300
+"""Of the photos that then seem the best, every object is tried."""
 WHOLE_PHOTO_LEAD = {True: 3.0, False: -1.5}
 """Added to the whole photo's log-odds when it vies with its objects, by whether the concept is a scene."""
 FALL, LEAST_SHARE = 0.5, 0.3
@@ -29,67 +37,84 @@ AS_GOOD = 0.5
 """An object that is no further than this above one that was marked wrong goes with it."""
 
 
+@dataclass(frozen=True, eq=False)
+class _Tried:
+    """Some objects, ascending, with their log-odds."""
+
+    rows: Rows
+    odds: Floats
+
+
 class Like:
     """A photo gets the probability of its best object, and its other objects a share of that."""
 
     def __init__(self, snapshot: Snapshot, vocabulary: Vocabulary, lesson: Lesson) -> None:
         self._snapshot, self._vocabulary, self._lesson = snapshot, vocabulary, lesson
-        self._tags = keywords.photo_scores(snapshot, lesson.tags)
         self._nouns = cache(self._noun_costs)
+        self._lead = np.float32(WHOLE_PHOTO_LEAD[lesson.descriptions.best.is_of_a_scene(vocabulary)])
+        tags = keywords.photo_scores(snapshot, lesson.tags)
+        self._photo_odds = snapshot.photo_vectors.similarities(lesson.scene) + tags + lesson.bias
+        self._tried = _Tried(np.empty(0, np.intp), np.empty(0, np.float32))
+        self._best, self._best_with_lead = np.full((2, snapshot.photo_count), -np.inf, np.float32)
+        if snapshot.photo_count <= SHORTLIST:
+            self._try(np.arange(snapshot.object_count))
+        else:
+            self._try_the_promising()
 
     def candidates(self) -> Rows:
-        return self._shortlisted[0]
+        return self._tried.rows
 
     def log_p(self, rows: Rows) -> LogP:
-        listed, known = self._shortlisted
-        places = np.searchsorted(listed, rows).clip(max=len(listed) - 1)
-        log_p = known[places]
-        if (rest := listed[places] != rows).any():
-            photos, which = np.unique(self._snapshot.photo_of[rows[rest]], return_inverse=True)
-            log_p[rest] = log_sigmoid(self._photo_odds(photos)[which] + self._object_odds(rows[rest]))
-        return log_p
+        photos, odds = self._snapshot.photo_of.take(rows), self._odds(rows)
+        with_lead = odds + self._lead * (rows == self._snapshot.starts.take(photos))
+        behind = (with_lead - self._best_with_lead.take(photos)).clip(max=0)
+        log_p = log_sigmoid(self._photo_odds.take(photos) + np.maximum(self._best.take(photos), odds))
+        return log_p + (FALL * behind).clip(log(LEAST_SHARE))
 
-    @cached_property
-    def _shortlisted(self) -> tuple[Rows, LogP]:
-        size = SHORTLIST
-        while 4 * size < self._snapshot.photo_count:
-            rows, log_p = self._scored(self._promising(size))
-            if len(np.unique(self._snapshot.photo_of[rows[log_p > log(0.5)]])) < size / 4:
-                return rows, log_p
-            size *= 4
-        return self._scored(np.arange(self._snapshot.photo_count))
+    def _try_the_promising(self) -> None:
+        snapshot, descriptions = self._snapshot, self._lesson.descriptions
+        self._try(snapshot.vectors.shortlist(self._lesson.looks.weights, LOOKALIKES))
+        costs = descriptions.best.costs(self._nouns, snapshot.costs)
+        hope = self._photo_odds + WORDS * log_fit_of(np.minimum.reduceat(costs, snapshot.starts))
+        by_hope, done = np.argsort(np.where(snapshot.live_photos, -hope, np.inf)), 0
+        while len(photos := np.sort(by_hope[done : done + max(SHORTLIST, done)])):
+            rows, firsts = self._objects_of(photos)
+            self._try(rows[best_in_runs(-costs.take(rows), firsts)])
+            done += len(photos)
+            if np.mean(self._photo_odds[photos] + self._best[photos] > 0) < CROWDED:
+                break
+        seeming = np.where(snapshot.live_photos, self._photo_odds + self._best, -np.inf)
+        self._try(self._objects_of(np.sort(np.argsort(-seeming)[:IN_FULL]))[0])
 
-    def _promising(self, size: int) -> Rows:
-        snapshot, lesson = self._snapshot, self._lesson
-        is_whole = np.zeros(snapshot.object_count, bool)
-        is_whole[snapshot.starts] = True
-        by_scene, _ = snapshot.vectors.nearest(lesson.scene, size, among=is_whole)
-        by_looks, _ = snapshot.vectors.nearest(lesson.looks.weights, size)
-        costs = np.minimum.reduceat(
-            lesson.descriptions.best.costs(self._nouns, snapshot.costs), snapshot.starts
-        )
-        by_words, by_tags = (np.argpartition(each, size)[:size] for each in (costs, -self._tags))
-        by_vectors = snapshot.photo_of[np.concatenate([by_scene, by_looks])]
-        return np.unique(np.concatenate([by_vectors, by_words, by_tags[self._tags[by_tags] > 0]]))
+    def _try(self, rows: Rows) -> None:
+        rows = union(self._tried.rows, rows)
+        self._tried = _Tried(rows, odds := self._odds(rows))
+        photos = self._snapshot.photo_of.take(rows)
+        np.maximum.at(self._best, photos, odds)
+        with_lead = odds + self._lead * (rows == self._snapshot.starts.take(photos))
+        np.maximum.at(self._best_with_lead, photos, with_lead)
 
-    def _scored(self, photos: Rows) -> tuple[Rows, LogP]:
-        """Every object of these photos."""
+    def _objects_of(self, photos: Rows) -> tuple[Rows, Rows]:
+        """Their rows, and where each photo's begin among those."""
         counts = self._snapshot.counts[photos]
         firsts = np.cumsum(counts) - counts
-        rows = np.arange(counts.sum()) + np.repeat(self._snapshot.starts[photos] - firsts, counts)
-        odds = self._object_odds(rows)
-        log_p = log_sigmoid(self._photo_odds(photos) + np.maximum.reduceat(odds, firsts))
-        odds[firsts] += WHOLE_PHOTO_LEAD[self._lesson.descriptions.best.is_of_a_scene(self._vocabulary)]
-        behind = odds - np.repeat(np.maximum.reduceat(odds, firsts), counts)
-        return rows, np.repeat(log_p, counts) + (FALL * behind).clip(log(LEAST_SHARE))
+        return np.arange(counts.sum()) + np.repeat(self._snapshot.starts[photos] - firsts, counts), firsts
 
-    def _photo_odds(self, photos: Rows) -> Floats:
-        scene = self._snapshot.vectors.similarities(self._lesson.scene, self._snapshot.starts[photos])
-        return scene + self._tags[photos] + self._lesson.bias
+    def _odds(self, rows: Rows) -> Floats:
+        tried, odds = self._tried, np.empty(len(rows), np.float32)
+        places = np.searchsorted(tried.rows, rows)
+        known = places < len(tried.rows)
+        known[known] = tried.rows[places[known]] == rows[known]
+        odds[known] = tried.odds[places[known]]
+        if not known.all():
+            odds[~known] = self._object_odds(rows[~known])
+        return odds
 
     def _object_odds(self, rows: Rows) -> Floats:
         attributes = cache(partial(self._snapshot.costs, rows=rows))
-        log_fit = self._lesson.descriptions.log_fit(lambda noun: self._nouns(noun)[rows], attributes)
+        log_fit = self._lesson.descriptions.log_fit(
+            cache(lambda noun: self._nouns(noun).take(rows)), attributes
+        )
         return object_odds(log_fit, _looks(self._snapshot, self._lesson, rows))
 
     def _noun_costs(self, noun: int) -> Costs:

@@ -66,6 +66,10 @@ class Table:
         """[rows, ...] to [examples, ...]."""
         return np.stack([costs[rows[0] : rows[-1] + 1].min(axis=0) for rows in self.choices])
 
+    @cached_property
+    def photo_vectors(self) -> Floats:
+        return self.vectors(self.starts)
+
     def vectors(self, rows: Rows) -> Floats:
         return to_vectors(self.vector_codes[rows])
 

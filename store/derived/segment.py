@@ -12,16 +12,18 @@ replaces or deletes in those before it. Its arrays, for P photos, N objects and 
     tag_starts, tag_rows: for each of `tags`, the photos that have it
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ..codecs import MAX_COST, to_costs, to_probabilities
 from .arrays import ArrayFile, ArrayWriter, Seal
 from .shortlist import Shortlist
 
 SPACES = ("vector", "embedding")
+_PROBABILITIES = to_probabilities(np.arange(MAX_COST + 1))
 
 
 class Segment(ArrayFile):
@@ -41,10 +43,17 @@ class Segment(ArrayFile):
     def __len__(self) -> int:
         return len(self["object_ids"])
 
-    def noun(self, word: str) -> tuple[NDArray[np.int32], NDArray[np.uint8]]:
-        index = self.words.get(word)
-        span = slice(0) if index is None else slice(*self["noun_starts"][index : index + 2])
-        return self["noun_rows"][span], self["noun_costs"][span]
+    def nouns(self, words: Iterable[str]) -> tuple[NDArray[np.integer], NDArray[np.uint8]]:
+        """The rows that list any of these, and the cost of the sum of their probabilities."""
+        starts, known = self["noun_starts"], (self.words[word] for word in words if word in self.words)
+        spans = [slice(starts[index], starts[index + 1]) for index in known] or [slice(0)]
+        if len(spans) == 1:
+            return self["noun_rows"][spans[0]], self["noun_costs"][spans[0]]
+        total = np.zeros(len(self), np.float32)
+        for span in spans:
+            np.add.at(total, self["noun_rows"][span], _PROBABILITIES.take(self["noun_costs"][span]))
+        rows = np.flatnonzero(total > 0)
+        return rows, to_costs(total.take(rows))
 
 
 def live_photos(segments: Sequence[Segment]) -> list[NDArray[np.bool_]]:

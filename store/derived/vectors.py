@@ -1,5 +1,9 @@
 """The vectors or the embeddings of all a snapshot's objects, or the vectors of its photos."""
 
+import os
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -34,22 +38,27 @@ class Vectors:
         self, query: ArrayLike, k: int, among: NDArray[np.bool_] | None = None
     ) -> tuple[NDArray[np.intp], NDArray[np.float32]]:
         """The live rows with the largest inner products, and those products, best first."""
-        rotated = rotate(query)
-        allowed = self._live if among is None else self._live & among
-        wanted = max(k * SHORTLIST_FACTOR, _LEAST_SHORTLIST)
-        candidates, estimates = [np.empty(0, np.intp)], [np.empty(0, np.float32)]
-        for segment, offset in self._rows:
-            own = allowed[offset : offset + len(segment[f"{self._space}_scales"])]
-            rows, rough = self._shortlist(segment, rotated, wanted, own)
-            candidates.append(rows + offset)
-            estimates.append(rough)
-        rows = np.sort(np.concatenate(candidates)[_largest(np.concatenate(estimates), wanted)])
-        exact = self._compare_rows(rotated, rows)
+        rows = self.shortlist(query, max(k * SHORTLIST_FACTOR, _LEAST_SHORTLIST), among)
+        exact = self.similarities(query, rows)
         best = np.argsort(-exact, kind="stable")[:k]
         return rows[best], exact[best]
 
+    def shortlist(
+        self, query: ArrayLike, count: int, among: NDArray[np.bool_] | None = None
+    ) -> NDArray[np.intp]:
+        """The live rows whose inner products seem the largest to the indexes, ascending."""
+        rotated = rotate(query)
+        allowed = self._live if among is None else self._live & among
+        masks = np.split(allowed, self._rows.offsets[1:-1])
+        search = partial(self._shortlist, rotated, count)
+        with ThreadPoolExecutor(os.cpu_count()) as pool:  # FAISS gives one query only one thread.
+            found = list(pool.map(search, self._rows.segments, masks))
+        rows = [own + offset for (own, _), offset in zip(found, self._rows.offsets, strict=False)]
+        estimates = np.concatenate([np.empty(0, np.float32), *(rough for _, rough in found)])
+        return np.sort(np.concatenate([np.empty(0, np.intp), *rows])[_largest(estimates, count)])
+
     def _shortlist(
-        self, segment: Segment, query: NDArray[np.float32], wanted: int, allowed: NDArray[np.bool_]
+        self, query: NDArray[np.float32], wanted: int, segment: Segment, allowed: NDArray[np.bool_]
     ) -> tuple[NDArray[np.intp], NDArray[np.float32]]:
         count = int(np.count_nonzero(allowed))
         index = segment.shortlists.get(self._space)

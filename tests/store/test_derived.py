@@ -31,7 +31,7 @@ def test_an_empty_library_has_an_empty_snapshot(library):
         0,
         {},
     )
-    assert len(snapshot.noun("bird")[0]) == len(snapshot.vectors.nearest([1.0], 5)[0]) == 0
+    assert len(snapshot.nouns(["bird"])[0]) == len(snapshot.vectors.nearest([1.0], 5)[0]) == 0
 
 
 def test_the_files_agree_with_the_tables_after_any_history(library, database_url, monkeypatch):
@@ -184,7 +184,7 @@ def test_threads_see_only_whole_writes_of_another_process(library, database_url)
             while steps[-1] < 10 and not writer.poll():
                 snapshot = library.snapshot()
                 step = max(snapshot.live_photos.sum() - 2, 0)
-                dogs = snapshot.noun("dog")[0]
+                dogs = snapshot.nouns(["dog"])[0]
                 assert snapshot.live[dogs].sum() == (2 * step + 2 if step else 0)
                 assert step >= steps[-1]
                 steps.append(step)

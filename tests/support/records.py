@@ -90,7 +90,7 @@ def in_snapshot(library):
     photos = library.photos.get(snapshot.photo_ids[live])
     assert len(photos) == len(live), "a photo is in the snapshot twice, or is not in the library"
     rows = np.arange(snapshot.object_count)
-    nouns = {name: set(snapshot.noun(name)[0]) for name in snapshot.names}
+    nouns = {name: set(snapshot.nouns([name])[0]) for name in snapshot.names}
     columns = [
         [snapshot.names[name] for name in snapshot.name_of],
         snapshot.shares.tolist(),
