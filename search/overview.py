@@ -58,7 +58,6 @@ def facet_of(thing: Thing, ranking: Ranking, lexicon: Lexicon) -> Facet | None:
         query=write(thing, lexicon),
         swatch=lexicon.swatch_of(term),
         example=int(snapshot.object_ids(row)[0]),
-        example_photo=int(snapshot.photo_ids[snapshot.photo_of[row[0]]]),
     )
 
 

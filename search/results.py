@@ -105,7 +105,6 @@ class Facet:
     swatch: str = ""
     example: int | None = None
     """The id of an object that shows it well."""
-    example_photo: int | None = None
 
 
 @dataclass(frozen=True)

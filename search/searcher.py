@@ -37,9 +37,9 @@ class Searcher:
         self._view: View | None = None
 
     @classmethod
-    def open(cls, folder: Path | str | None = None, database: str | None = None) -> Self:
-        """The library in `folder`, or the user's default one."""
-        return cls(Library.open(None if folder is None else Path(folder), database, create=False))
+    def open(cls, library: Path | str | None = None, database: str | None = None) -> Self:
+        """The library in that folder, or the user's default one."""
+        return cls(Library.open(library, database, create=False))
 
     def close(self) -> None:
         self.library.close()

@@ -70,14 +70,15 @@ class Scope:
         self._candidates: dict[int, tuple[Rows | None, Candidates]] = {}
         self._traits: dict[tuple[Candidates, Node, Nouns], LogP] = {}
         self._prominences: dict[object, LogP] = {}
-        self._is_literal = fusion == "sum"
+        self._is_literal, self._is_negated = fusion == "sum", False
 
     @cached_property
     def literal(self) -> "Scope":
         """Scores that are plain products of probabilities, for negating: a small car is still a car."""
         twin = copy(self)
-        twin._matches, twin._traits, twin._prominences, twin._is_literal = {}, {}, {}, True
-        return self if self._is_literal else twin
+        twin._matches, twin._traits, twin._prominences = {}, {}, {}
+        twin._is_literal = twin._is_negated = True
+        return self if self._is_negated else twin
 
     def matches(self, thing: Thing) -> Matches:
         if thing not in self._matches:
@@ -115,6 +116,8 @@ class Scope:
         for scores, rank in ((last, thing.count - 1), (surplus, thing.count)):
             scores[owners[ranks == rank]] = matches.log_p[counted[ranks == rank]]
         enough = best if thing.count == 1 else np.maximum(last, best + np.float32(log(formula.UNCOUNTED)))
+        if self._is_negated:
+            return enough  # Ten people are no fewer than three.
         return enough + np.log1p(np.exp(surplus) * np.float32(-formula.SURPLUS))
 
     def partners(self, candidates: Candidates, related: Related) -> Partners:

@@ -220,6 +220,10 @@ def test_counts_take_individuals_and_prefer_the_exact_number(staged):
     )
     hits = searcher.search("two brown horses").hits
     assert (names(hits), len(hits[0].objects)) == (["two", "three"], 2)
+    fewer = {
+        name: hit.score for hit in searcher.hits("fewer than 2 horses", weak=True) for name in names([hit])
+    }
+    assert fewer["three"] == pytest.approx(fewer["two"])
 
 
 def test_a_whole_photo_attribute_is_scored_on_the_whole_photo(staged):

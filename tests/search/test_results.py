@@ -87,7 +87,8 @@ def test_the_overview_counts_what_its_queries_find(crowded):
     }
     for facet in facets.values():
         assert facet.count == crowded.search(facet.query, limit=0).good
-        assert facet.example in [each.id for each in crowded.photo(facet.example_photo).objects]
+        shown_in = crowded.library.objects.get([facet.example])[facet.example].photo_id
+        assert shown_in in [hit.photo_id for hit in crowded.search(facet.query, limit=12).hits]
 
 
 def test_a_page_costs_the_same_statements_whatever_its_size(crowded):
