@@ -19,7 +19,7 @@ BATCH_SIZE = 64
 
 class TextEncoder:
     def __init__(self, name: str, device: torch.device | None = None) -> None:
-        """Give a device for thousands of phrases. For a few, plain PyTorch is ready sooner."""
+        """With a device it runs on the fastest runtime there, which takes a few seconds more to start."""
         siglip = pretrained(SiglipModel, name)
         self.scale, self.bias = siglip.logit_scale.exp().item(), siglip.logit_bias.item()
         self._config = siglip.text_model.config
@@ -29,8 +29,8 @@ class TextEncoder:
 
     @classmethod
     def load(cls, checkpoint: Checkpoint) -> "TextEncoder":
-        """The encoder whose space the checkpoint's vectors are in."""
-        return cls(checkpoint.settings.finder.backbone.name)
+        """For queries: the encoder whose space the checkpoint's vectors are in."""
+        return cls(checkpoint.settings.finder.backbone.name, torch.device("cpu"))
 
     @torch.no_grad()
     def encode(self, phrases: Sequence[str]) -> NDArray[np.float32]:
