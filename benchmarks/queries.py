@@ -2,11 +2,12 @@
 
     python -m benchmarks.queries SOURCE... --work DIR [--photos 10000 --photos 100000]
 
-Each SOURCE is a library of real photos, all indexed with one model. Larger libraries are made from them
-in DIR, and kept there for the next run. 100,000 photos take about 12 GB.
+Each SOURCE is a library of real photos, all with one vocabulary. Larger libraries are made from them in DIR,
+and kept there for the next run. 100,000 photos take about 13 GB.
 """
 
 import json
+import os
 import re
 import subprocess
 import sys
@@ -15,6 +16,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
+from unittest.mock import patch
 from urllib.parse import urlencode
 from urllib.request import ProxyHandler, build_opener
 from uuid import uuid4
@@ -25,33 +27,29 @@ import numpy as np
 import psutil
 
 from attrsearch.indexer.convert import checkpoint_of
+from attrsearch.search import Searcher
 from attrsearch.search.ranking.phrases import Phrases
+from attrsearch.search.teaching import Examples, examples_of_objects, scorers
 from attrsearch.store.derived.vectors import Vectors
 from attrsearch.store.library import Library
 
 from . import synthetic
+from .memory import unmapped_memory
 
 ATTRSEARCH = [sys.executable, "-c", "from attrsearch.cli.main import main; main()"]
-PAGE = {"limit": 48, "facets": "true", "masks": "box", "all": "true"}
-"""What the browser asks for, and more hits."""
+PAGE = {"limit": 30, "facets": "true", "masks": "box", "all": "true"}
+"""What the browser asks for."""
 HEADLINE = "small red bird"
-OTHER_QUERIES = ["red bus and white car", "man in a blue shirt", "wooden", "person", "purple giraffe"]
+OTHER_QUERIES = ["purple giraffe", "red bus and white car", "man in a blue shirt", "wooden", "person"]
 FREE_TEXT = [
-    *(
-        "perro negro",
-        "zebu",
-        "wakeboarding",
-        "commuters",
-        "picnic",
-        "coucher de soleil",
-        "a messy desk at lunchtime",
-    ),
-    *("songbird", "Straßenbahn", "breakfast", "playtime", "downtown", "safari", "vacation", "plumage"),
-    *("takeaway", "rush hour", "homework", "lifeguard", "tournament"),
+    *("perro negro", "zebu", "wakeboarding", "commuters", "picnic", "coucher de soleil", "songbird"),
+    *("a messy desk at lunchtime", "Straßenbahn", "breakfast", "playtime", "downtown", "safari"),
+    *("vacation", "plumage", "takeaway", "rush hour", "homework", "lifeguard", "tournament"),
 ]
 REPEATS = 40
-SCANNED_AT_ONCE = 1 << 18
-"""Vectors. 800 MB is far beyond any cache, so a longer scan takes longer in proportion."""
+EXAMPLES_CHECKED = 8
+SCANNED_AT_ONCE = 1 << 16
+"""Vectors. 200 MB is far beyond any cache, so a longer scan takes longer in proportion."""
 
 
 @click.command(help=__doc__)
@@ -75,57 +73,62 @@ def main(sources: tuple[Path, ...], work: Path, sizes: tuple[int, ...], build_on
     for row in columns[0]:
         click.echo(f"| {row} | " + " | ".join(column[row] for column in columns) + " |")
 
-    with Library.open(work / "real") as library, library.writing():
-        synthetic.begin(library, sources[0])
-        if not library.photos.ids():
-            synthetic.store(
-                library, {each.photo.hash: synthetic.record_of(each, each.photo.hash) for each in originals}
+    with Library.open(work / "real") as library:
+        synthetic.gather(library, sources[0], originals)
+        click.echo(f"\nRecall@100 on {library.snapshot().object_count:,} real objects:")
+        click.echo(f"  of the indexes: {index_recalls(library, texts)}")
+        # Or they would hold nearly every photo of so small a library.
+        with patch.multiple(scorers, SHORTLIST=scorers.SHORTLIST // 10, LOOKALIKES=scorers.LOOKALIKES // 10):
+            click.echo(
+                f"  of more like this, with a tenth of its shortlists: {recall_by_example(library, 20)}"
             )
-        library.tidy()
-        click.echo(
-            f"\nRecall@100 on {library.snapshot().object_count:,} real objects: {recalls(library, texts)}"
-        )
-    backbone = checkpoint.settings.finder.backbone.name
-    load = f"import transformers; transformers.AutoModel.from_pretrained({backbone!r})"
-    loading = whole_process([sys.executable, "-c", load])
-    cold = whole_process([*ATTRSEARCH, "search", HEADLINE, "--library", str(work / str(max(sizes)))])
-    click.echo(f"A cold search: {cold:.2f} s, {cold / loading:.2f} of loading SigLIP 2 ({loading:.2f} s)")
+    click.echo(cold_start(work / str(max(sizes)), checkpoint.settings.finder.backbone.name))
 
 
 def measure(folder: Path, texts: np.ndarray, copier: synthetic.Copier) -> dict[str, str]:
     with Library.open(folder, create=False) as library:
-        snapshot = library.snapshot()
-        objects = int(snapshot.live.sum())
-        examples = snapshot.object_ids(
-            np.random.default_rng(0).choice(np.flatnonzero(snapshot.live), REPEATS + 1)
-        )
+        objects = int(library.snapshot().live.sum())
         disk = sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
-        scan = flat_scan(objects, texts)
-        rows = {"Objects": f"{objects:,}", "A flat scan of 768-d vectors, median": f"{1000 * scan:.0f} ms"}
-
-        def against_scan(requests: Iterable[Callable[[], object]]) -> str:
-            slowest = np.percentile([seconds(request) for request in requests], 95)
-            return f"{1000 * slowest:.0f} ms, {scan / slowest:.1f}x"
-
+        race, rows = Race(objects, texts[0]), {"Objects": f"{objects:,}"}
         with serving(folder) as (ask, server):
             for query in (HEADLINE, *OTHER_QUERIES):
-                good = ask(q=query)["good"]
-                rows[f'"{query}", p95'] = f"{against_scan([partial(ask, q=query)] * REPEATS)} ({good:,} good)"
+                good, repeats = ask(q=query)["good"], REPEATS if query == HEADLINE else REPEATS // 4
+                rows[f'"{query}"'] = f"{race.run([partial(ask, q=query)] * repeats)} ({good:,} good)"
             ask(q='"loads the text encoder"')
             free_text = [partial(ask, q=f'"{text}"') for text in FREE_TEXT]
-            rows["Free text with its encoding, p95"] = against_scan(free_text)
-            rows["Free text, already encoded, p95"] = against_scan(free_text * 2)
-            ask(like=examples[0])
-            rows["More like this, p95"] = against_scan(partial(ask, like=each) for each in examples[1:])
-            memory = server.memory_info()
-            rows["Server's memory, mapped files aside"] = (
-                f"{(memory.rss - getattr(memory, 'shared', 0)) / 1e9:.2f} GB"
-            )
+            rows["Free text, with its encoding"] = race.run(free_text)
+            rows["Free text, already encoded"] = race.run(free_text * 2)
+            first, *examples = some_objects(library, REPEATS + 1)
+            ask(like=first)
+            rows["More like this"] = race.run(partial(ask, like=each) for each in examples)
+            rows["The server's memory, mapped files aside"] = f"{unmapped_memory(server) / 1e9:.2f} GB"
         return rows | {
-            "Recall@100": recalls(library, texts),
+            "The flat scan, median": f"{1000 * np.median(race.scans):,.0f} ms",
+            "Load average": f"{psutil.getloadavg()[0]:.1f} on {os.cpu_count()} cores",
+            "Recall@100 of the indexes": index_recalls(library, texts),
+            "Recall@100 of more like this": recall_by_example(library, EXAMPLES_CHECKED),
             "Adding 100 photos, median": f"{1000 * adding(library, copier):.0f} ms",
             "Disk for each object": f"{disk / objects / 1000:.2f} KB",
         }
+
+
+class Race:
+    """Takes turns between a flat scan and a request, so that a busy machine slows both."""
+
+    def __init__(self, objects: int, query: np.ndarray) -> None:
+        index = faiss.IndexFlatIP(len(query))
+        index.add(np.random.default_rng(0).random((min(objects, SCANNED_AT_ONCE), index.d), np.float32))
+        self._scan, self._scale = partial(index.search, query[None], 100), objects / index.ntotal
+        self.scans: list[float] = []
+
+    def run(self, requests: Iterable[Callable[[], object]]) -> str:
+        """The median and the 95th percentile, and how many times faster that is than the median scan."""
+        scans, times = zip(
+            *((seconds(self._scan) * self._scale, seconds(each)) for each in requests), strict=True
+        )
+        self.scans += scans
+        median, slowest = np.percentile(times, [50, 95])
+        return f"{1000 * median:,.0f}, {1000 * slowest:,.0f} ms: {np.median(scans) / slowest:.1f}x"
 
 
 @contextmanager
@@ -135,11 +138,10 @@ def serving(folder: Path) -> Iterator[tuple[Callable[..., dict], psutil.Process]
         try:
             assert server.stdout
             (url,) = re.findall(r"http://\S+", server.stdout.readline())
+            opener = build_opener(ProxyHandler({}))
 
             def ask(**parameters: object) -> dict:
-                with build_opener(ProxyHandler({})).open(
-                    f"{url}api/v1/search?{urlencode(PAGE | parameters)}"
-                ) as answer:
+                with opener.open(f"{url}api/v1/search?{urlencode(PAGE | parameters)}") as answer:
                     return json.load(answer)
 
             yield ask, psutil.Process(server.pid)
@@ -147,34 +149,44 @@ def serving(folder: Path) -> Iterator[tuple[Callable[..., dict], psutil.Process]
             server.terminate()
 
 
-def flat_scan(objects: int, queries: np.ndarray) -> float:
-    index, random = faiss.IndexFlatIP(queries.shape[1]), np.random.default_rng(0)
-    index.add(random.random((min(objects, SCANNED_AT_ONCE), index.d), np.float32))
-    return (
-        float(np.median([seconds(partial(index.search, query[None], 100)) for query in queries]))
-        * objects
-        / index.ntotal
-    )
+def some_objects(library: Library, count: int) -> list[int]:
+    snapshot = library.snapshot()
+    return snapshot.object_ids(np.random.default_rng(0).choice(np.flatnonzero(snapshot.live), count)).tolist()
 
 
-def recalls(library: Library, texts: np.ndarray) -> str:
+def index_recalls(library: Library, texts: np.ndarray) -> str:
     snapshot = library.snapshot()
 
     def recall(space: Vectors, queries: np.ndarray) -> float:
-        exact = np.where(snapshot.live[:, None], space.similarities(queries), -np.inf)
-        best = np.argpartition(-exact, 100, axis=0)[:100].T
-        return float(
-            np.mean(
-                [
-                    np.isin(rows, space.nearest(query, 100)[0])
-                    for query, rows in zip(queries, best, strict=True)
-                ]
-            )
-        )
+        exact = (np.where(snapshot.live, -each, np.inf) for each in space.similarities(queries).T)
+        found = [
+            np.isin(np.argpartition(distances, 100)[:100], space.nearest(query, 100)[0])
+            for query, distances in zip(queries, exact, strict=True)
+        ]
+        return float(np.mean(found))
 
-    examples = np.sort(np.random.default_rng(0).choice(np.flatnonzero(snapshot.live), len(texts)))
+    examples = snapshot.rows_of(some_objects(library, len(texts)))
     like = [recall(space, space.at(examples)) for space in (snapshot.vectors, snapshot.embeddings)]
     return f"text {recall(snapshot.vectors, texts):.3f}, vectors {like[0]:.3f}, embeddings {like[1]:.3f}"
+
+
+def recall_by_example(library: Library, count: int) -> str:
+    """Against trying every object: the shares found of the first 100 photos, and of the good matches."""
+    examples = [Examples([each]) for each in examples_of_objects(library, some_objects(library, count))]
+
+    def search() -> tuple[list[list[int]], int]:
+        searcher, firsts, good = Searcher(library), [], 0
+        for each in examples:
+            found = searcher.search(examples=each, limit=100, weak=True)
+            firsts.append([hit.photo_id for hit in found.hits])
+            good += found.good
+        return firsts, good
+
+    firsts, good = search()
+    with patch.object(scorers, "SHORTLIST", sys.maxsize):
+        true_firsts, true_good = search()
+    recall = np.mean([np.isin(*pair) for pair in zip(true_firsts, firsts, strict=True)])
+    return f"{recall:.3f}, and {good / true_good:.3f} of the good matches"
 
 
 def adding(library: Library, copier: synthetic.Copier) -> float:
@@ -194,9 +206,13 @@ def adding(library: Library, copier: synthetic.Copier) -> float:
     return float(np.median(times))
 
 
-def whole_process(command: list[str]) -> float:
-    """With its files in the system's cache."""
-    return min(seconds(partial(subprocess.run, command, check=True, capture_output=True)) for _ in range(3))
+def cold_start(folder: Path, backbone: str) -> str:
+    """Whole processes, in turns, with their files in the system's cache."""
+    load = f"import transformers; transformers.AutoModel.from_pretrained({backbone!r}, local_files_only=True)"
+    commands = [*ATTRSEARCH, "search", HEADLINE, "--library", str(folder)], [sys.executable, "-c", load]
+    run = partial(subprocess.run, check=True, capture_output=True)
+    cold, loading = np.min([[seconds(partial(run, each)) for each in commands] for _ in range(3)], axis=0)
+    return f"A cold search: {cold:.2f} s, {cold / loading:.2f} of loading SigLIP 2 ({loading:.2f} s)"
 
 
 def seconds(action: Callable[[], object]) -> float:

@@ -100,3 +100,12 @@ def build(folder: Path, sources: Sequence[Path], photos: int) -> None:
             for names in batches([f"{number // 1000}/{number}.jpg" for number in range(done, photos)]):
                 store(library, {name: copier.copy(name) for name in names})
         library.tidy()
+
+
+def gather(library: Library, source: Path, originals: Sequence[Original]) -> None:
+    """Fills an empty library with the real photos themselves."""
+    with library.writing():
+        begin(library, source)
+        if not library.photos.ids():
+            store(library, {each.photo.hash: record_of(each, each.photo.hash) for each in originals})
+        library.tidy()
