@@ -7,12 +7,13 @@ from contextlib import contextmanager
 
 import click
 
+from ..model.errors import printable
+
 GRACE_SECONDS = 1.0
 
 
 def say(line: str, *, err: bool = False) -> None:
-    """One line. A file's name may hold a line break, a terminal's control codes or stray bytes."""
-    click.echo("".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in line), err=err)
+    click.echo(printable(line), err=err)
 
 
 @contextmanager

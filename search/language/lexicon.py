@@ -31,6 +31,8 @@ class Lexicon:
 
     def _token(self, words: str) -> Token | None:
         """What some normalised words are as one entry, if they are one."""
+        if words in self.concepts:  # It keeps its meaning when a later model or release gains the word.
+            return Token(Role.LOOSE, words, self.concept(words))
         noun, attribute = self.noun(words), self.attribute(words)
         if role := SMALL_WORDS.get(words):
             return Token(role, words, COUNTS.get(words), noun or attribute)

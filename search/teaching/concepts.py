@@ -1,6 +1,7 @@
 """Concepts: examples saved under a name, which is then a word in any query."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -10,11 +11,13 @@ from ...store.library import Library
 from ...store.records import Anchor, Concept, Mark
 from ..errors import QueryError
 from ..language.lexicon import LONGEST_ENTRY, Lexicon
+from ..language.parser import parse
+from ..language.plan import Kind, Term, Thing
 from .examples import Examples, active_generation, find_objects, model_of, require_few
 from .respects import types_meant
 
 MAX_NAME = 60
-_NAME = re.compile(r"(?!\d+$)[^\W_]+(?:[-_ ][^\W_]+)*")
+_NAME = re.compile(r"(?!\d+$)[^\W_]+(?:[-_ '\u2019][^\W_]+)*")
 
 # `stored` is imported where it is used: pydantic would add to the start of every search.
 
@@ -156,14 +159,19 @@ def _backbone(library: Library) -> str:
 
 
 def _checked(library: Library, name: str) -> str:
-    name = " ".join(name.split())
-    if len(name) > MAX_NAME or len(normalise(name).split()) > LONGEST_ENTRY or not _NAME.fullmatch(name):
+    name = " ".join(unicodedata.normalize("NFC", name).split())
+    # To `re`, the vowel signs of Hindi or Thai are not letters.
+    letters = "".join(each for each in name if not unicodedata.category(each).startswith("M"))
+    if len(name) > MAX_NAME or len(normalise(name).split()) > LONGEST_ENTRY or not _NAME.fullmatch(letters):
         raise QueryError(
             f"A concept's name is up to {LONGEST_ENTRY} words of letters and digits, such as my-sofa, "
             f"and at most {MAX_NAME} characters."
         )
-    if Lexicon(model_of(library).vocabulary).knows(normalise(name)):
+    vocabulary = model_of(library).vocabulary
+    if Lexicon(vocabulary).knows(normalise(name)):
         raise QueryError(f'"{name}" means something in a query already. Try "my-{name}".')
+    if parse(name, Lexicon(vocabulary, [name])).root != Thing((), (Term(Kind.CONCEPT, name),)):
+        raise QueryError(f'A query would find a date in "{name}". Try "my-{"-".join(name.split())}".')
     return name
 
 

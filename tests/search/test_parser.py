@@ -168,6 +168,11 @@ def test_recent_dates_count_back_from_today(query, meaning, monkeypatch):
     assert sketch(parse(query, LEXICON).root) == meaning
 
 
+def test_a_concept_keeps_its_name_when_the_model_learns_that_word():
+    lexicon = Lexicon(Vocabulary.default(), concepts=["Rusty"])
+    assert sketch(parse("rusty attribute:rusty car", lexicon).root) == "car[@Rusty, rusty]"
+
+
 def test_words_that_say_nothing_are_listed():
     assert parse("show me photos of dogs", LEXICON).ignored == ("show me", "photos", "of")
 

@@ -184,6 +184,14 @@ def test_renaming_and_deleting(searcher):
 
 def test_a_name_that_a_query_could_not_reach_is_refused(searcher):
     examples = Examples([example(searcher.library, "blue-car-0")])
-    for name in ["", "Red", "buses", "without", "12", "-minus", "a:b", 'say"', "x" * 61, "a-b-c-d-e-f-g"]:
+    malformed = ["", "12", "-minus", "a:b", 'say"', "x" * 61, "a-b-c-d-e-f-g"]
+    for name in [*malformed, "Red", "buses", "without", "nobody", "trip 2019", "last year"]:
         with pytest.raises(QueryError):
             teach_concept(searcher.library, name, examples)
+
+
+def test_a_name_may_be_in_any_script_and_have_an_apostrophe(searcher):
+    examples = Examples([example(searcher.library, "blue-car-0")])
+    for name in ["Cafe\u0301 car", "नीली गाड़ी", "Mum’s car", "my-trip-2019"]:
+        teach_concept(searcher.library, name, examples)
+        assert "blue-car-0" in found(searcher, name)
