@@ -9,15 +9,17 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from .describing import DescribedObject, Description, describe
-    from .indexing import IndexReport, index
+    from .indexing import index
     from .refreshing import RefreshReport, refresh
+    from .reports import IndexReport
 
 __all__ = ["DescribedObject", "Description", "IndexReport", "RefreshReport", "describe", "index", "refresh"]
 
 _MODULES = {
     "describing": ("describe", "Description", "DescribedObject"),
-    "indexing": ("index", "IndexReport"),
+    "indexing": ("index",),
     "refreshing": ("refresh", "RefreshReport"),
+    "reports": ("IndexReport",),
 }
 
 

@@ -4,7 +4,6 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import closing
-from dataclasses import dataclass
 from pathlib import Path
 from time import monotonic, sleep
 
@@ -19,6 +18,7 @@ from .files import is_remote
 from .pipeline import Hardware
 from .progress import Reporter
 from .regions import read_regions
+from .reports import IndexReport, changes_in, offline_notice
 from .rescoring import rescore_pass
 from .revisits import detail_pass, given_pass
 from .runs import Run, as_writer, open_run, pages
@@ -32,26 +32,6 @@ WATCH_BUSY_SECONDS = 60.0
 """While the detail pass has work, it is interrupted no more often than this."""
 WATCH_SHARE = 0.05
 """Of the time, at most this much goes to looking for changes."""
-
-
-@dataclass(frozen=True)
-class IndexReport:
-    """What one run did."""
-
-    found: int
-    """Files of photos that the scan saw, changed or not."""
-    added: int
-    """New or edited photos."""
-    recognised: int
-    """Files that were moved, copied or given other keywords, and needed no model."""
-    detailed: int
-    """Photos that went through the detail pass, or got their regions."""
-    removed: int
-    """Files that are gone."""
-    skipped: int
-    """Files and folders that failed in this run."""
-    offline: tuple[str, ...]
-    """Roots that are unplugged or empty. Their photos stay in the library."""
 
 
 def index(
@@ -86,11 +66,13 @@ def index(
         with open_run(opened, Reporter(opened, progress), checkpoint, Hardware(device, threads), ray) as run:
             report, next_scan = update(run, targets, given, quick=quick, watch=watch)
             if watch:
+                _tell(run.reporter, report)
                 run.reporter.say("Watching for changes. Ctrl-C stops.")
             while watch:
                 sleep(max(next_scan - monotonic(), 0))
-                targets = find_targets(opened, addresses, None)
-                _, next_scan = update(run, targets, given, quick=quick, watch=True, again=True)
+                targets, was_offline = find_targets(opened, addresses, None), report.offline
+                report, next_scan = update(run, targets, given, quick=quick, watch=True, again=True)
+                _tell(run.reporter, report, was_offline)
             return report
 
 
@@ -127,6 +109,15 @@ def update(
     offline = tuple(root.address for root in library.roots.all() if root.id in scanned and not root.online)
     counts = (tally[name] for name in ("found", "added", "recognised", "detailed", "removed"))
     return IndexReport(*counts, skipped=tally["skipped"] + tally["unsettled"], offline=offline), began + rest
+
+
+def _tell(reporter: Reporter, report: IndexReport, was_offline: Sequence[str] = ()) -> None:
+    """A watch never returns its report."""
+    if changes := changes_in(report):
+        reporter.say(changes)
+    for root in report.offline:
+        if root not in was_offline:
+            reporter.say(offline_notice(root))
 
 
 def _least_rest(roots: Sequence[Root]) -> float:

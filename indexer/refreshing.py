@@ -1,6 +1,7 @@
 """Switches a library to another model."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -45,7 +46,10 @@ def refresh(
     Searches use the old scores until the end. After an interruption, the same call carries on.
     """
     checkpoint = Checkpoint.open(model)
-    with Library.open(library, database, create=False) as opened, as_writer(opened):
+    with (
+        Library.open(library, database, create=False) as opened,
+        nullcontext() if dry_run else as_writer(opened),
+    ):
         reporter = Reporter(opened, progress)
         check_roots(opened, opened.roots.all())
         generation = (

@@ -266,3 +266,13 @@ def test_watch_keeps_up(index, photos, library, monkeypatch):
     with pytest.raises(KeyboardInterrupt):
         index(fill(photos, 1), watch=True, quick=False)
     assert seen == [{"0.jpg": "detail"}, {"0.jpg": "detail", "new/a.jpg": "detail"}, {"new/a.jpg": "detail"}]
+
+
+def test_a_watch_says_what_each_round_changed_and_nothing_else(index, photos, tmp_path, monkeypatch, capsys):
+    changes = iter([(photos / "0.jpg").unlink, list, lambda: photos.rename(tmp_path / "drawer"), list])
+    monkeypatch.setattr(indexing, "sleep", lambda _: next(changes)())
+    with pytest.raises(StopIteration):
+        index(fill(photos, 2), watch=True, progress=True)
+    added, _, gone, offline = capsys.readouterr().err.splitlines()[-4:]
+    assert (added, gone) == ("Photos added: 2.", "Files gone: 1.")
+    assert offline.startswith(f"{photos} is offline")

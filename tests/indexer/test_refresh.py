@@ -43,7 +43,8 @@ def test_says_first_what_it_costs_and_an_offline_photo_catches_up_later(
     arguments = ["refresh", "--library", str(library), "--model", str(other_model)]
 
     effort.forget()
-    forecast = CliRunner().invoke(main, [*arguments, "--dry-run"]).stderr
+    with Library.open(library) as busy, busy.writing():
+        forecast = CliRunner().invoke(main, [*arguments, "--dry-run"]).stderr
     assert f"2 photos with about {len(before['0.jpg'].ids + before['1.jpg'].ids)} objects" in forecast
     assert "2 runs of the backbone" in forecast
     assert "1 photos are offline. They keep their old scores" in forecast
