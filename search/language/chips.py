@@ -6,7 +6,7 @@ from dataclasses import replace
 from ..results import Chip, Group
 from .editing import Path, ancestors, edited, flipped, removed, things_in
 from .lexicon import Lexicon
-from .plan import And, Filter, Kind, Node, Not, Or, Related, Share, Term, Thing, children, is_relation
+from .plan import And, Field, Filter, Kind, Node, Not, Or, Related, Share, Term, Thing, children, is_relation
 from .writing import label, write
 
 
@@ -43,16 +43,16 @@ def _chips_of_thing(root: Node, path: Path, thing: Thing, lexicon: Lexicon) -> I
         # With no noun to carry it, a thing's own negation shows on its traits.
         yield _chip(root, place, leaf, lexicon, negated_from=len(path) if thing.nouns else 0)
     for place, noun in nouns:
-        chip = _chip(root, place, noun, lexicon)
+        chip = _chip(root, place, noun, lexicon, negated_from=_within(ancestors(root, path)))
         yield replace(chip, flipped=write(flipped(root, path), lexicon), joiner="or" if place[-1] else "")
 
 
 def _chip(root: Node, path: Path, leaf: Node, lexicon: Lexicon, negated_from: int = 0) -> Chip:
     above = ancestors(root, path)
     is_noun = isinstance(leaf, Term) and leaf.kind is Kind.NOUN
-    within = max((depth for depth, node in enumerate(above) if isinstance(node, Thing)), default=0)
+    within = _within(above)
     return Chip(
-        label=leaf.value if isinstance(leaf, Filter) else label(leaf).replace('"', ""),
+        label=_filter_label(leaf) if isinstance(leaf, Filter) else label(leaf).replace('"', ""),
         kind=leaf.kind if isinstance(leaf, Term) else "filter" if isinstance(leaf, Filter) else "share",
         negated=sum(isinstance(node, Not) for node in above[negated_from:]) % 2 == 1,
         removed=write(removed(root, path), lexicon),
@@ -61,6 +61,15 @@ def _chip(root: Node, path: Path, leaf: Node, lexicon: Lexicon, negated_from: in
         type=leaf.field if isinstance(leaf, Filter) else lexicon.type_of(leaf),
         swatch=lexicon.swatch_of(leaf),
     )
+
+
+def _within(above: list[Node]) -> int:
+    """The depth of the nearest thing among some ancestors."""
+    return max((depth for depth, node in enumerate(above) if isinstance(node, Thing)), default=0)
+
+
+def _filter_label(filter_: Filter) -> str:
+    return {Field.AFTER: "since ", Field.BEFORE: "before "}.get(filter_.field, "") + filter_.value
 
 
 def _leaves(node: Node, path: Path) -> Iterator[tuple[Path, Node]]:

@@ -51,7 +51,9 @@ def date_filter(phrase: str) -> Filter:
         return Filter(Field.BEFORE, re.sub("(-01)+$", "", bounds(period)[1].isoformat()))
     if word in _CIRCA and period.isdecimal():
         period = f"{int(period) - CIRCA_YEARS}{_SPAN}{int(period) + CIRCA_YEARS}"
-    return Filter(Field.AFTER if word in _AFTER else Field.BEFORE if word in _BEFORE else Field.DATE, period)
+    if word in _AFTER and " until " not in parts[2]:
+        return Filter(Field.AFTER, period)
+    return Filter(Field.BEFORE if word in _BEFORE else Field.DATE, period)
 
 
 def iso_period(text: str) -> str:

@@ -157,7 +157,9 @@ class _Parser:
         if may_negate_a_trait and (thing := self.attempt(self.thing)):
             return thing
         if negation := self.take(*_NEGATIONS):
-            return self.ruled_out(spreads=negation.role is Role.WITHOUT)
+            opens = first and negation.role is Role.WITHOUT and not self.sees(Role.OPEN)
+            absent = self.ruled_out(spreads=negation.role is Role.WITHOUT)
+            return self.with_its_place(absent) if opens and absent else absent
         if (token := self.take(Role.FILTER)) and isinstance(token.value, Filter | Or):
             return token.value
         if self.take(Role.OPEN):
@@ -172,6 +174,15 @@ class _Parser:
         while spreads and parts[-1] and self.sees(Role.OR) and not self.sees(*_NEGATIONS, ahead=1):
             parts.append(self.attempt(lambda: self.take(Role.OR) and self.one()))
         return Not(Or(tuple(filter(None, parts)))) if parts[0] else None
+
+    def with_its_place(self, absent: Node) -> Node:
+        """ "no people on a beach" wants a beach."""
+        match tidy(absent):
+            case Not(Thing(nouns, (*traits, Related("on" | "in" | "at", place)), count)) if (
+                nouns and not self.lexicon.is_belonging(place)
+            ):
+                return And((place, Not(Thing(nouns, tuple(traits), count))))
+        return absent
 
     def thing(self, *, related: bool = False) -> Thing | None:
         self.take(Role.ARTICLE)

@@ -7,6 +7,7 @@ from attrsearch.model.vocabulary import Vocabulary
 from attrsearch.search.errors import QueryError
 from attrsearch.search.explanation import outline
 from attrsearch.search.language import dates
+from attrsearch.search.language.chips import groups_of
 from attrsearch.search.language.grammar import MAX_CHARACTERS, MAX_NESTING, MAX_TERMS
 from attrsearch.search.language.lexicon import Lexicon
 from attrsearch.search.language.parser import parse
@@ -65,7 +66,13 @@ MEANINGS = {
     "!3person[]": ["fewer than 3 people", "at most two people", "no more than two people"],
     "20sheep[]": ["twenty sheep"],
     "bus['number 7']": ["number 7 bus"],
-    "(road[] & !person[])": ["street with nobody in it", "street, no-one", "street w/o people"],
+    "(road[] & !person[])": [
+        "street with nobody in it",
+        "street, no-one",
+        "street w/o people",
+        "nobody in the street",
+    ],
+    "!man[in hat[]]": ["no men in hats"],
     "car[!red]": ["cars other than red", "car that isnt red"],
     "!dog[]": ["everything except dogs"],
     "boat[red]": ["I'm looking for a red boat", "give me shots of red boats", "red boat in the background"],
@@ -92,7 +99,13 @@ MEANINGS = {
         "2024:02:28.",
         "20240228",
     ],
-    "date=2019..2021": ["from 2019 to 2021", "between 2019 and 2021", "2019-2021", "date:2021..2019"],
+    "date=2019..2021": [
+        "from 2019 to 2021",
+        "since 2019 until 2021",
+        "between 2019 and 2021",
+        "2019-2021",
+        "date:2021..2019",
+    ],
     "(dog[] & (date=2019 | date=2020))": ["dog in 2019 or 2020", "date:2019 or date:2020 dog"],
     "[monochrome]": ["black and white"],
     "bench[(wooden | metal)]": ["wooden or metal bench", "(wood or metal) benches", "wooden/metal bench"],
@@ -220,6 +233,12 @@ def test_queries_at_the_limits_are_taken():
 )
 def test_only_typos_are_corrected(query, suggestion):
     assert did_you_mean(query, parse(query, LEXICON), LEXICON) == suggestion
+
+
+def test_chips_say_what_is_ruled_out_and_which_way_a_date_runs():
+    groups = groups_of(parse("beach, no dog on a towel, since 2019, until 2021", LEXICON).root, LEXICON)
+    labels = ["not " * chip.negated + chip.label for group in groups for chip in group.chips]
+    assert labels == ["beach", "not dog", "towel", "since 2019", "before 2022"]
 
 
 def test_the_outline_shows_what_each_word_became():

@@ -66,7 +66,8 @@ function correctionTools({ object, corrections }) {
 }
 
 function similarSearches({ object, vocabulary }) {
-  const known = LIKENESSES.filter((type) => vocabulary.attributes.some((attribute) => attribute.type === type));
+  // Only where it has one to compare by. A person has no colour.
+  const known = attributesByType(object, vocabulary).flatMap(([type]) => (LIKENESSES.includes(type) ? type : []));
   const same = (type) => button(null, typeName(type), { href: newSearch({ like: object.id, same: type }), "aria-label": `Same ${typeName(type).toLowerCase()}` });
   return [
     h(
@@ -75,7 +76,7 @@ function similarSearches({ object, vocabulary }) {
       button("like", "More like this", { href: newSearch({ like: object.id }) }, ".primary"),
       !object.whole_photo && button("cutout", "Cut-out", { href: objectUrl(object.id, { cutout: true }), download: true, "aria-label": "Download cut-out" }),
     ),
-    h("div.actions.same", {}, h("span.hint", {}, "Same"), known.map(same)),
+    known.length > 0 && h("div.actions.same", {}, h("span.hint", {}, "Same"), known.map(same)),
   ];
 }
 

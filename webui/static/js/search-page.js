@@ -153,7 +153,7 @@ export class SearchPage {
   }
 
   #emptiness() {
-    return status.now?.photos ? message("search", "Nothing found", "Try fewer words, or take a filter off.") : welcome();
+    return status.now?.photos ? message("search", "Nothing found", "No photo passes the filters. One that has no date passes no date filter.") : welcome();
   }
 
   #drawFailure(error) {
