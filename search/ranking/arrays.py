@@ -37,6 +37,12 @@ def union(*lists: Rows) -> Rows:
     return rows[np.diff(rows, prepend=-1) > 0]
 
 
+def runs(starts: Rows, counts: Rows) -> tuple[Rows, Rows]:
+    """So many numbers from each start on, end to end, and where each run of them begins."""
+    firsts = np.cumsum(counts) - counts
+    return np.arange(counts.sum()) + np.repeat(starts - firsts, counts), firsts
+
+
 def best_in_runs(values: LogP, firsts: Rows) -> Rows:
     """The place of the largest value in each run, where the runs start at `firsts` and none is empty."""
     if not len(firsts):

@@ -14,7 +14,7 @@ from ...store.records import ORIGINS
 from ..language.grammar import RELATIONS, Contact
 from ..language.plan import And, Filter, Kind, Node, Not, Or, Related, Share, Term, Thing, children, walk
 from . import formula, layout
-from .arrays import NEVER, Flags, LogP, Rows, best_in_runs, complement, from_flags
+from .arrays import NEVER, Flags, LogP, Rows, best_in_runs, complement, from_flags, runs
 from .evidence import Evidence, Nouns
 
 Fusion = Literal["product", "sum"]
@@ -25,10 +25,14 @@ class Candidates:
     """Objects, photo by photo. Each photo has at least its whole-photo object, which comes first."""
 
     rows: Rows
-    owners: Rows
-    """Each one's photo, as a place in the scope."""
     firsts: Rows
     """Where each photo's objects begin."""
+    counts: Rows
+
+    @cached_property
+    def owners(self) -> Rows:
+        """Each one's photo, as a place in the scope."""
+        return self.spread(np.arange(len(self.firsts)))
 
     @cached_property
     def is_whole(self) -> Flags:
@@ -39,6 +43,10 @@ class Candidates:
     def best(self, log_p: LogP) -> LogP:
         """For each photo."""
         return np.maximum.reduceat(log_p, self.firsts) if len(self.firsts) else log_p
+
+    def spread(self, by_photo: np.ndarray) -> np.ndarray:
+        """For each candidate, its photo's."""
+        return np.repeat(by_photo, self.counts)
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,8 +72,6 @@ class Scope:
     def __init__(self, evidence: Evidence, photos: Rows, fusion: Fusion) -> None:
         self.evidence, self.snapshot, self.photos = evidence, evidence.snapshot, photos
         self.fusion: Fusion = fusion
-        self._places = np.full(self.snapshot.photo_count, -1, np.int32)
-        self._places[photos] = np.arange(len(photos))
         self._matches: dict[Thing, Matches] = {}
         self._candidates: dict[int, tuple[Rows | None, Candidates]] = {}
         self._traits: dict[tuple[Candidates, Node, Nouns], LogP] = {}
@@ -89,7 +95,7 @@ class Scope:
             nouns = parts[0][1] if thing.nouns else None
             log_p = log_p + self._prominence(thing, candidates, nouns)
             if not self._is_literal and self.evidence.has_outline(thing):
-                log_p += _echo(candidates, nouns, parts)[candidates.owners]
+                log_p += candidates.spread(_echo(candidates, nouns, parts))
             self._matches[thing] = Matches(candidates, log_p, parts)
         return self._matches[thing]
 
@@ -129,12 +135,10 @@ class Scope:
         likely = np.flatnonzero(targets.log_p > log(formula.NEGLIGIBLE))
         counts = np.bincount(their.owners[likely], minlength=len(self.photos))
         subjects = np.flatnonzero(counts[candidates.owners])
-        repeats = counts[candidates.owners[subjects]]
-        firsts = np.cumsum(repeats) - repeats
+        owners = candidates.owners[subjects]
         # Every subject beside every likely target of its own photo.
-        left = np.repeat(subjects, repeats)
-        offsets = (np.cumsum(counts) - counts)[candidates.owners[subjects]] - firsts
-        right = likely[np.arange(len(left)) + np.repeat(offsets, repeats)]
+        places, firsts = runs((np.cumsum(counts) - counts)[owners], counts[owners])
+        left, right = np.repeat(subjects, counts[owners]), likely[places]
 
         footprints = self.snapshot.footprints
         fit = layout.fit(
@@ -172,7 +176,7 @@ class Scope:
                 likeliest = np.nan_to_num(candidates.best(nouns + weights), neginf=0)
                 about = 0 if self.evidence.lexicon.is_belonging(thing) else nouns[candidates.firsts]
                 about = formula.ABOUT_WEIGHT * np.maximum(about, np.float32(log(formula.NOUN_FLOOR)))
-                weights += (about - (1 - formula.NOUN_WEIGHT) * likeliest)[candidates.owners]
+                weights += candidates.spread(about - (1 - formula.NOUN_WEIGHT) * likeliest)
             self._prominences[key] = weights
         return self._prominences[key]
 
@@ -180,7 +184,7 @@ class Scope:
         """Beside a bird that the detector found, a region called bird is likelier its branch or its sky."""
         individuals = is_individual(self.snapshot.origins.take(candidates.rows))
         missed = complement(candidates.best(np.where(individuals, nouns, NEVER)))
-        return np.where(individuals, 0, missed.clip(log(formula.PASSED_OVER))[candidates.owners])
+        return np.where(individuals, 0, candidates.spread(missed.clip(log(formula.PASSED_OVER))))
 
     def _stand_in(self, candidates: Candidates, nouns: LogP | None) -> LogP:
         """The whole photo speaks only for an object that was missed: a red wall makes no bird red."""
@@ -201,15 +205,17 @@ class Scope:
     def _candidates_for(self, thing: Thing) -> Candidates:
         listed = self.evidence.candidates(thing)
         if id(listed) not in self._candidates:
-            photo_of, wholes = self.snapshot.photo_of, self.snapshot.starts[self.photos]
+            wholes, counts = self.snapshot.starts[self.photos], self.snapshot.counts[self.photos]
             if listed is None:
-                rows = np.flatnonzero((self._places >= 0)[photo_of])
+                rows, firsts = runs(wholes, counts)
             else:
-                photos = photo_of[listed]
-                inside = listed[(self._places[photos] >= 0) & (listed != self.snapshot.starts[photos])]
-                rows = np.sort(np.concatenate([wholes, inside]), kind="stable")
-            owners = self._places[photo_of[rows]]
-            candidates = Candidates(rows, owners, np.flatnonzero(np.diff(owners, prepend=-1)))
+                # Each run starts one place early, to leave room for the whole photo.
+                before = np.searchsorted(listed, wholes, side="right") - 1
+                counts = np.searchsorted(listed, wholes + counts) - before
+                places, firsts = runs(before, counts)
+                rows = listed.take(places) if len(listed) else places
+                rows[firsts] = wholes
+            candidates = Candidates(rows, firsts, counts)
             self._candidates[id(listed)] = listed, candidates  # Holding the list keeps its id in use.
         return self._candidates[id(listed)][1]
 
@@ -242,9 +248,20 @@ class Scope:
                 raise TypeError(node)
 
 
+def ceiling(evidence: Evidence, thing: Thing, rows: Rows) -> LogP:
+    """What these objects score at most in a product, from a byte or two each. No other factor exceeds 1."""
+    total = np.zeros(len(rows), np.float32)
+    if thing.nouns:
+        total += formula.NOUN_WEIGHT * evidence.of_nouns(thing.nouns).log_p(rows)
+    for trait in thing.traits:
+        if isinstance(trait, Term) and trait.kind is Kind.ATTRIBUTE:
+            total += _weighted(trait, evidence.of_term(trait, thing.nouns).log_p(rows))
+    return total
+
+
 def is_individual(origins: np.ndarray) -> Flags:
     """A region of patches may be a whole flock, or half an animal."""
-    return np.isin(origins, [ORIGINS.index(Origin.DETECTOR), ORIGINS.index(Origin.GIVEN)])
+    return (origins == ORIGINS.index(Origin.DETECTOR)) | (origins == ORIGINS.index(Origin.GIVEN))
 
 
 def is_crisp(node: Node) -> bool:

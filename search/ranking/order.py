@@ -17,6 +17,9 @@ from .photos import cutoff, possible, rules_objects_out, score
 Unit = Literal["photo", "object"]
 Sort = Literal["relevance", "newest", "oldest"]
 
+WORTH_NARROWING = 0.8
+"""A narrower scope is scored afresh, which pays only if it keeps less than this share of the photos."""
+
 
 @dataclass(frozen=True, eq=False)
 class Ranked:
@@ -56,11 +59,12 @@ class Ranking:
         """Every photo that could be a good match, even with the lower cut-off of one more attribute."""
         if self.root is None or self.fusion == "sum":
             return self._everything
-        scope = self._scope(good=True)
         least = cutoff(self.root, self.fusion) + log(formula.USUAL[Kind.ATTRIBUTE])
+        scope = self._scope(least)
         for supported in (False, True):  # Support reads each photo's vector, so it is left until last.
-            hopeful = score(scope, self.root, supported=supported) >= least
-            scope = self._scope_of(scope.photos[hopeful])
+            hopeful = scope.photos[score(scope, self.root, supported=supported) >= least]
+            if len(hopeful) < WORTH_NARROWING * len(scope.photos):
+                scope = self._scope_of(hopeful)
         return scope
 
     @cached_property
@@ -115,12 +119,12 @@ class Ranking:
 
     @cached_property
     def _everything(self) -> Scope:
-        return self._scope(good=False)
+        return self._scope(None)
 
-    def _scope(self, *, good: bool) -> Scope:
+    def _scope(self, least: float | None) -> Scope:
         photos = self.evidence.snapshot.live_photos
         if self.root is not None:
-            photos = photos & possible(self.evidence, self.root, good=good)
+            photos = photos & possible(self.evidence, self.root, least)
         return self._scope_of(np.flatnonzero(photos))
 
     def _scope_of(self, photos: Rows) -> Scope:

@@ -7,9 +7,9 @@ import numpy as np
 
 from ..language.plan import And, Filter, Kind, Node, Not, Or, Related, Share, Term, Thing
 from . import formula
-from .arrays import NEVER, Flags, LogP, best_in_runs, from_flags
+from .arrays import NEVER, Flags, LogP, Rows, best_in_runs, from_flags
 from .evidence import Evidence
-from .objects import Fusion, Scope, is_crisp, negation
+from .objects import Fusion, Scope, ceiling, is_crisp, negation
 
 
 def score(scope: Scope, node: Node, *, supported: bool = True) -> LogP:
@@ -89,23 +89,32 @@ def _usual(node: Node) -> tuple[float, int]:
             return 0.0, 0
 
 
-def possible(evidence: Evidence, node: Node, *, good: bool) -> Flags:
-    """The photos that the filters let through and, with `good`, that have a candidate for each thing."""
-    snapshot = evidence.snapshot
+def possible(evidence: Evidence, node: Node, least: float | None = None) -> Flags:
+    """The photos that the filters let through and, with `least`, that could score so much for each thing."""
     match node:
         case Filter():
             return evidence.passing(node)
-        case Thing() if good and (rows := evidence.candidates(node)) is not None:
-            flags = np.zeros(snapshot.photo_count, bool)
-            flags[snapshot.photo_of[rows]] = True
-            return flags
+        case Thing() if least is not None and (rows := evidence.candidates(node)) is not None:
+            return _within_reach(evidence, node, rows, least)
         case Not(part) if is_crisp(part):
-            return ~possible(evidence, part, good=False)
+            return ~possible(evidence, part)
         case And(parts) | Or(parts):
             join = np.logical_and if isinstance(node, And) else np.logical_or
-            return reduce(join, (possible(evidence, part, good=good) for part in parts))
+            return reduce(join, (possible(evidence, part, least) for part in parts))
         case _:
-            return np.ones(snapshot.photo_count, bool)
+            return np.ones(evidence.snapshot.photo_count, bool)
+
+
+def _within_reach(evidence: Evidence, thing: Thing, rows: Rows, least: float) -> Flags:
+    """The photos with one of these candidates, if it or the whole photo could score `least`."""
+    snapshot = evidence.snapshot
+    owners, flags = snapshot.photo_of.take(rows), np.zeros(snapshot.photo_count, bool)
+    flags[owners] = True
+    if thing.traits:
+        photos = np.flatnonzero(flags)
+        flags[photos] = ceiling(evidence, thing, snapshot.starts[photos]) >= least
+        flags[owners[ceiling(evidence, thing, rows) >= least]] = True
+    return flags
 
 
 def rules_objects_out(node: Node) -> bool:

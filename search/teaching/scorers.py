@@ -10,7 +10,7 @@ import numpy as np
 from ...model.vocabulary import Vocabulary
 from ...store.codecs import MAX_COST
 from ...store.snapshot import Snapshot
-from ..ranking.arrays import LogP, Rows, best_in_runs, log_sigmoid, union
+from ..ranking.arrays import LogP, Rows, best_in_runs, log_sigmoid, runs, union
 from ..ranking.scorers import Scorer
 from . import keywords
 from .descriptions import log_fit_of
@@ -95,10 +95,7 @@ class Like:
         np.maximum.at(self._best_with_lead, photos, with_lead)
 
     def _objects_of(self, photos: Rows) -> tuple[Rows, Rows]:
-        """Their rows, and where each photo's begin among those."""
-        counts = self._snapshot.counts[photos]
-        firsts = np.cumsum(counts) - counts
-        return np.arange(counts.sum()) + np.repeat(self._snapshot.starts[photos] - firsts, counts), firsts
+        return runs(self._snapshot.starts[photos], self._snapshot.counts[photos])
 
     def _odds(self, rows: Rows) -> Floats:
         tried, odds = self._tried, np.empty(len(rows), np.float32)

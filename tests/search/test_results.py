@@ -1,5 +1,6 @@
 """Counts, pages, chips and facets, on a library of random photos."""
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -7,6 +8,7 @@ from sqlalchemy import event
 
 from attrsearch.model.objects import Origin
 from attrsearch.search.errors import QueryError
+from attrsearch.search.ranking import order, photos
 from support.staging import prop, scene
 
 QUERIES = [
@@ -64,6 +66,18 @@ def test_pages_join_up_across_the_cut_off(crowded, query):
     )
     assert keys(crowded.hits(query)) == keys(hit for hit in everything if hit.good)
     assert list(crowded.photo_scores(query)) == [hit.photo_id for hit in everything]
+
+
+@pytest.mark.parametrize("query", [*QUERIES, "small red dog", "small wooden", "blurry blue hat"])
+def test_no_good_match_is_lost_by_ruling_photos_out_early(crowded, monkeypatch, query):
+    def search():
+        results = crowded.search(query, limit=1000, facets=True)
+        return [(hit.photo_id, hit.score) for hit in results.hits], results.groups
+
+    quick = search()
+    monkeypatch.setattr(photos, "ceiling", lambda evidence, thing, rows: np.zeros(len(rows)))
+    monkeypatch.setattr(order, "WORTH_NARROWING", 0)
+    assert search() == quick
 
 
 @pytest.mark.parametrize("query", QUERIES)
