@@ -24,16 +24,16 @@ class NounScorer:
     """The probability that an object is any of some nouns, and that a whole photo shows one."""
 
     def __init__(self, snapshot: Snapshot, names: list[str]) -> None:
-        self._listed, costs = snapshot.nouns(names)
+        self._listed, self._listed_costs = snapshot.nouns(names)
         self._costs = np.full(snapshot.object_count, MAX_COST, np.uint8)
-        self._costs[self._listed] = costs
+        self._costs[self._listed] = self._listed_costs
         self._log_p = np.log(to_probabilities(np.arange(256)) + np.float32(formula.NOUN_FLOOR)).clip(max=0)
 
     def candidates(self) -> Rows:
         return self._listed
 
     def log_p(self, rows: Rows) -> LogP:
-        return self._log_p.take(self._costs.take(rows))
+        return self._log_p.take(self._listed_costs if rows is self._listed else self._costs.take(rows))
 
 
 class AttributeScorer:

@@ -12,7 +12,8 @@ replaces or deletes in those before it. Its arrays, for P photos, N objects and 
     tag_starts, tag_rows: for each of `tags`, the photos that have it
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -24,6 +25,10 @@ from .shortlist import Shortlist
 
 SPACES = ("vector", "embedding")
 _PROBABILITIES = to_probabilities(np.arange(MAX_COST + 1))
+_REMEMBERED_NOUNS = 32
+"""Adding up the kinds of a broad noun is a quarter of a search, and most searches refine the last."""
+
+Postings = tuple[NDArray[np.int32], NDArray[np.uint8]]
 
 
 class Segment(ArrayFile):
@@ -31,6 +36,7 @@ class Segment(ArrayFile):
         super().__init__(folder, seal)
         self.words: dict[str, int] = {word: index for index, word in enumerate(self.notes["words"])}
         self.tags: list[str] = self.notes["tags"]
+        self._any_of = lru_cache(_REMEMBERED_NOUNS)(partial(_any_of, self.arrays))
         self.shortlists = {
             space: Shortlist(self[f"{space}_index"], self[f"{space}_codes"], self[f"{space}_scales"])
             for space in SPACES
@@ -43,17 +49,23 @@ class Segment(ArrayFile):
     def __len__(self) -> int:
         return len(self["object_ids"])
 
-    def nouns(self, words: Iterable[str]) -> tuple[NDArray[np.integer], NDArray[np.uint8]]:
+    def nouns(self, words: Iterable[str]) -> Postings:
         """The rows that list any of these, and the cost of the sum of their probabilities."""
-        starts, known = self["noun_starts"], (self.words[word] for word in words if word in self.words)
-        spans = [slice(starts[index], starts[index + 1]) for index in known] or [slice(0)]
-        if len(spans) == 1:
-            return self["noun_rows"][spans[0]], self["noun_costs"][spans[0]]
-        total = np.zeros(len(self), np.float32)
-        for span in spans:
-            np.add.at(total, self["noun_rows"][span], _PROBABILITIES.take(self["noun_costs"][span]))
-        rows = np.flatnonzero(total > 0)
-        return rows, to_costs(total.take(rows))
+        return self._any_of(tuple(sorted({self.words[word] for word in words if word in self.words})))
+
+
+def _any_of(arrays: Mapping[str, np.ndarray], words: tuple[int, ...]) -> Postings:
+    starts, rows, costs = (arrays[f"noun_{column}"] for column in ("starts", "rows", "costs"))
+    spans = [slice(starts[word], starts[word + 1]) for word in words] or [slice(0)]
+    if len(spans) == 1:
+        return rows[spans[0]], costs[spans[0]]
+    rows, costs = (
+        np.concatenate([column[span] for span in spans], dtype=np.intp) for column in (rows, costs)
+    )
+    total = np.zeros(len(arrays["object_ids"]), np.float32)
+    np.add.at(total, rows, _PROBABILITIES.take(costs))
+    rows = np.flatnonzero(total > 0)
+    return rows.astype(np.int32), to_costs(total.take(rows))
 
 
 def live_photos(segments: Sequence[Segment]) -> list[NDArray[np.bool_]]:
