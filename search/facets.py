@@ -6,7 +6,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..store.codecs import to_costs
 from .language.editing import ancestors, things_in, with_trait
 from .language.lexicon import Lexicon
 from .language.plan import Kind, Node, Or, Term, Thing, walk, wanted
@@ -19,7 +18,6 @@ SAMPLE = 200
 """How many of the best matches suggest the words."""
 MOST_FACETS = 16
 MOST_OF_A_TYPE = 6
-LIKELY = int(to_costs(0.5))
 NEARLY_ALL = 0.9
 """A word that holds for more than this share of the matches narrows nothing."""
 APPEAL = {"color": 3, "texture": 0.1, "shape": 0.1, "state": 0.2, "style": 0.2, "tone": 0.2}
@@ -64,23 +62,24 @@ def _suggestions(ranking: Ranking, thing: Thing, lexicon: Lexicon, most: int) ->
     photos = union(ranking.good.photos)
     sample = np.searchsorted(scope.photos, photos[:: len(photos) // SAMPLE + 1])
     rows = matches.candidates.rows[best_in_runs(matches.log_p, matches.candidates.firsts)[sample]]
+    shares = scope.snapshot.likely(rows).mean(axis=0)
+
     used = {node.name for node in walk(thing) if isinstance(node, Term)}
     names = [noun.name for noun in thing.nouns] or [
         scope.snapshot.names[np.bincount(scope.snapshot.name_of[rows]).argmax()]
     ]
-    suited = sorted({index for name in names for index in lexicon.suited_attributes(name)})
-    shares = (scope.snapshot.costs_at(rows, suited) <= LIKELY).mean(axis=0).tolist()
-    appeal = {
-        index: share * APPEAL.get(vocabulary.attributes[index].type, 1)
-        for index, share in zip(suited, shares, strict=True)
-        if 0 < share <= NEARLY_ALL
-    }
+    telling = np.flatnonzero((shares > 0) & (shares <= NEARLY_ALL)).tolist()
+    appeal = {index: shares[index] * APPEAL.get(vocabulary.attributes[index].type, 1) for index in telling}
     types: Counter[str] = Counter()
     for index in sorted(appeal, key=lambda index: -appeal[index]):
         attribute = vocabulary.attributes[index]
         if types.total() == most:
             return
         has_room = types[attribute.type] < (MOST_OF_A_TYPE if attribute.swatch else MOST_OF_A_TYPE // 2)
-        if has_room and attribute.name not in used:
+        if (
+            has_room
+            and attribute.name not in used
+            and any(lexicon.applies(attribute.name, name) for name in names)
+        ):
             types[attribute.type] += 1
             yield Term(Kind.ATTRIBUTE, attribute.name)

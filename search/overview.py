@@ -5,7 +5,6 @@ import numpy as np
 from ..model.objects import WHOLE_PHOTO
 from ..model.vocabulary import Kind as NounKind
 from ..store.snapshot import Snapshot
-from .facets import LIKELY
 from .language.lexicon import Lexicon
 from .language.plan import Kind, Term, Thing
 from .language.writing import write
@@ -32,7 +31,7 @@ def common_things(snapshot: Snapshot, lexicon: Lexicon) -> list[Thing]:
     # Every person brings pants and hands, which say nothing about a library.
     known = dict.fromkeys(n.name for n in listed if n and n.kind not in (NounKind.WORN, NounKind.PART))
     things = [Thing((Term(Kind.NOUN, name),)) for name in list(known)[: MOST[OBJECT]]]
-    likely = (snapshot.costs_at(rows) <= LIKELY).sum(axis=0)
+    likely = snapshot.likely(rows).sum(axis=0)
     for type_ in MOST.keys() - {OBJECT}:
         present = sorted(
             (index for index in vocabulary.types.get(type_, ()) if likely[index]),

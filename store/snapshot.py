@@ -147,20 +147,11 @@ class Snapshot:
             return _join((segment["costs"][attribute] for segment in self.segments), np.uint8)
         return self._rows.gather(rows, lambda segment, own: segment["costs"][attribute].take(own), np.uint8)
 
-    def costs_at(self, rows: ArrayLike, attributes: Iterable[int] | None = None) -> NDArray[np.uint8]:
-        """[rows, attributes]"""
-        every = range(len(self.generation.attributes) if self.generation else 0)
-        columns = np.fromiter(every if attributes is None else attributes, np.intp)
-
-        def read(segment: Segment, own: np.ndarray) -> np.ndarray:
-            if len(own) < 256:
-                return segment["costs"][columns[:, None], own].T
-            found = np.empty((len(columns), len(own)), np.uint8)
-            for column, out in zip(columns, found, strict=True):
-                segment["costs"][column].take(own, out=out, mode="clip")
-            return found.T
-
-        return self._rows.gather(rows, read, np.uint8, len(columns))
+    def likely(self, rows: ArrayLike) -> NDArray[np.bool_]:
+        """[rows, attributes]: which attributes each object more likely has than not."""
+        count = len(self.generation.attributes) if self.generation else 0
+        packed = self._rows.take("likely", rows, np.uint8, -(-count // 8))
+        return np.unpackbits(packed, axis=1, count=count).view(bool)
 
     def nouns(self, names: Iterable[str]) -> tuple[NDArray[np.intp], NDArray[np.uint8]]:
         """The rows that have one of these among their likely nouns, ascending, and the cost of being any."""

@@ -90,7 +90,8 @@ class Vocabulary:
 
     def broader(self, noun: str) -> tuple[str, ...]:
         """The noun and all that it is a kind of: puppy, dog, animal. Empty for an unknown word."""
-        return _names(self.nouns, self.noun_index(noun), self._broader_nouns.__getitem__)
+        index = self.noun_index(noun)
+        return () if index is None else self._families[index]
 
     def narrower(self, noun: str) -> tuple[str, ...]:
         """The noun and every kind of it: vehicle, bus, school bus."""
@@ -115,6 +116,10 @@ class Vocabulary:
     @cached_property
     def _broader_nouns(self) -> list[list[int]]:
         return [_known(noun.broader, self.noun_index) for noun in self.nouns]
+
+    @cached_property
+    def _families(self) -> list[tuple[str, ...]]:
+        return [_names(self.nouns, at, self._broader_nouns.__getitem__) for at in range(len(self.nouns))]
 
     @cached_property
     def _narrower_nouns(self) -> Mapping[int, tuple[int, ...]]:

@@ -28,7 +28,6 @@ class Lexicon:
         self.applies = lru_cache(REMEMBERED)(vocabulary.applies)
         self.narrower = lru_cache(REMEMBERED)(vocabulary.narrower)
         self.unsuited_nouns = cache(self._unsuited_nouns)
-        self.suited_attributes = cache(self._suited_attributes)
 
     def _token(self, words: str) -> Token | None:
         """What some normalised words are as one entry, if they are one."""
@@ -104,10 +103,6 @@ class Lexicon:
         """Those that the attribute makes no sense for."""
         names = (noun.name for noun in self.vocabulary.nouns)
         return frozenset(name for name in names if not self.vocabulary.applies(attribute, name))
-
-    def _suited_attributes(self, noun: str) -> list[int]:
-        attributes = enumerate(self.vocabulary.attributes)
-        return [index for index, each in attributes if self.vocabulary.applies(each.name, noun)]
 
     def kinds_of(self, nouns: Iterable[Node]) -> set[NounKind]:
         """What these nouns are, looking through a broad term to its narrower ones."""

@@ -249,12 +249,13 @@ class Scope:
 
 
 def ceiling(evidence: Evidence, thing: Thing, rows: Rows) -> LogP:
-    """What these objects score at most in a product, from a byte or two each. No other factor exceeds 1."""
+    """What these objects score at most in a product, from its cheap factors. No other factor exceeds 1."""
     total = np.zeros(len(rows), np.float32)
     if thing.nouns:
         total += formula.NOUN_WEIGHT * evidence.of_nouns(thing.nouns).log_p(rows)
     for trait in thing.traits:
-        if isinstance(trait, Term) and trait.kind is Kind.ATTRIBUTE:
+        # Text and concepts are cheap only on their own shortlists.
+        if isinstance(trait, Term) and (trait.kind is Kind.ATTRIBUTE or not thing.nouns):
             total += _weighted(trait, evidence.of_term(trait, thing.nouns).log_p(rows))
     return total
 

@@ -82,9 +82,12 @@ class TextScorer:
         return np.sort(rows)
 
     def log_p(self, rows: Rows) -> LogP:
-        return log_sigmoid(
-            self._snapshot.vectors.similarities(self._direction, rows) + np.float32(self._intercept)
-        )
+        snapshot, logits = self._snapshot, np.empty(len(rows), np.float32)
+        photos = snapshot.photo_of.take(rows)
+        is_whole = snapshot.starts.take(photos) == rows
+        logits[is_whole] = snapshot.photo_vectors.similarities(self._direction, photos[is_whole])
+        logits[~is_whole] = snapshot.vectors.similarities(self._direction, rows[~is_whole])
+        return log_sigmoid(logits + np.float32(self._intercept))
 
 
 class SupportScorer:

@@ -52,6 +52,7 @@ def build_segment(
             [np.empty((0, attributes), np.uint8), *(photo.scores.costs for photo in found)]
         )
         writer.add("costs", _transposed(costs))
+        writer.add("likely", np.packbits(costs <= to_costs(0.5), axis=1))
         for space, size in zip(SPACES, space_sizes, strict=True):
             _add_codes(writer, space, size, [getattr(photo.scores, f"{space}_codes") for photo in found])
         _add_codes(

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from .arrays import Damaged, Seal
 
-FORMAT = 2
+FORMAT = 3
 """Of the manifest and the segments. Files in any other are simply made again."""
 NAME = "manifest.json"
 

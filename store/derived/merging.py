@@ -19,7 +19,7 @@ GROWTH = 4
 MOST_DEAD = 0.1
 
 _PHOTO_COLUMNS = ("photo_ids", "counts", "taken", "photo_codes", "photo_scales")
-_OBJECT_COLUMNS = ("object_ids", "shares", "footprints", "origins")
+_OBJECT_COLUMNS = ("object_ids", "shares", "footprints", "origins", "likely")
 _ROWS_AT_ONCE = 1 << 14
 
 

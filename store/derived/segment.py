@@ -5,6 +5,7 @@ replaces or deletes in those before it. Its arrays, for P photos, N objects and 
 
     photo_ids, counts, taken [P]; tombstones
     object_ids, origins, shares, names [N]; footprints [N, 32]; costs [A, N]
+    likely [N, A / 8]: a bit for each probability from 0.5 on, since one object's costs lie on A pages
     vector_codes [N, D], vector_scales [N], in a large segment vector_index; and the same for embedding
     photo_codes [P, D], photo_scales [P]: the whole photos' vectors again, side by side, as most searches
         read many of these and few of the others

@@ -16,6 +16,8 @@ SHORTLIST_FACTOR = 8
 _LEAST_SHORTLIST = 4000
 _BLOCK = 128
 """Rows that are widened to float32 at once. They should stay in the processor's cache."""
+_MOST = 0.7
+"""Picking out more than this share of a segment's rows takes longer than comparing them all."""
 
 
 class Vectors:
@@ -79,6 +81,8 @@ class Vectors:
         self, segment: Segment, query: NDArray[np.float32], rows: np.ndarray | None
     ) -> NDArray[np.float32]:
         codes, scales = segment[f"{self._space}_codes"], segment[f"{self._space}_scales"]
+        if rows is not None and len(rows) > _MOST * len(codes):
+            return self._compare(segment, query, None)[rows]
         products = np.empty((len(codes if rows is None else rows), *query.shape[1:]), np.float32)
         widened = np.empty((_BLOCK, self.size), np.float32)
         for start in range(0, len(products), _BLOCK):

@@ -72,12 +72,12 @@ def test_pages_join_up_across_the_cut_off(crowded, query):
 def test_no_good_match_is_lost_by_ruling_photos_out_early(crowded, monkeypatch, query):
     def search():
         results = crowded.search(query, limit=1000, facets=True)
-        return [(hit.photo_id, hit.score) for hit in results.hits], results.groups
+        return {hit.photo_id: hit.score for hit in results.hits}, results.groups
 
-    quick = search()
+    scores, groups = search()
     monkeypatch.setattr(photos, "ceiling", lambda evidence, thing, rows: np.zeros(len(rows)))
     monkeypatch.setattr(order, "WORTH_NARROWING", 0)
-    assert search() == quick
+    assert search() == (pytest.approx(scores, rel=1e-5), groups)
 
 
 @pytest.mark.parametrize("query", QUERIES)

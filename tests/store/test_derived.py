@@ -94,9 +94,7 @@ def test_columns_can_be_read_for_any_rows_in_any_order(library):
         snapshot = library.snapshot()
     assert len(snapshot.segments) == 2
     rows = np.random.default_rng(0).integers(snapshot.object_count, size=900)
-    assert np.array_equal(
-        snapshot.costs_at(rows, [3, 1]).T, [snapshot.costs(3)[rows], snapshot.costs(1, rows)]
-    )
+    assert np.array_equal(snapshot.costs(3, rows), snapshot.costs(3)[rows])
     assert np.array_equal(snapshot.rows_of(snapshot.object_ids(rows)), rows)
     assert snapshot.rows_of([0, 10**6]).tolist() == snapshot.photo_rows_of([-5, 10**6]).tolist() == [-1, -1]
     assert np.array_equal(snapshot.photo_of[snapshot.starts], range(103))

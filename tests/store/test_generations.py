@@ -2,7 +2,7 @@ import numpy as np
 
 from attrsearch.store.library import Library
 from attrsearch.store.records import Anchor, CorrectionKind
-from support.records import begin, in_snapshot, in_tables, random_scores, record, store
+from support.records import begin, costs_in, in_snapshot, in_tables, random_scores, record, store
 
 NEW_ATTRIBUTES = ("wet", "furry", "red")
 DOG = ("dog", (1.0, 2.0, 30.0, 40.0))
@@ -26,10 +26,10 @@ def test_searches_see_the_old_scores_until_the_switch(library):
     snapshot = library.snapshot()
     assert (snapshot.generation, in_snapshot(library)) == (second, in_tables(library))
     assert snapshot.object_ids(range(4)).tolist() == [1, 2, 3, 4]
-    assert np.array_equal(snapshot.costs_at([0, 1]), scores[a].costs)
+    assert np.array_equal(costs_in(snapshot)[:2], scores[a].costs)
     assert snapshot.costs(NEW_ATTRIBUTES.index("red"), [3]) == 0
     assert (library.generations.find("first"), old_folder.exists()) == (None, False)
-    assert old_snapshot.costs_at([0]).shape == (1, 5)
+    assert costs_in(old_snapshot)[:1].shape == (1, 5)
 
 
 def test_an_offline_photo_keeps_its_old_scores_by_name_until_it_is_scored(library):
@@ -39,11 +39,11 @@ def test_an_offline_photo_keeps_its_old_scores_by_name_until_it_is_scored(librar
     library.activate(second)
 
     old = written.scores.costs[1]
-    assert library.snapshot().costs_at([1]).tolist() == [[old[4], 255, old[0]]]
+    assert costs_in(library.snapshot())[[1]].tolist() == [[old[4], 255, old[0]]]
     assert library.generations.unscored(second) == [a]
     library.generations.store_scores(second, {a: (scores := random_scores(2, 0, 3))})
     snapshot = library.snapshot()
-    assert np.array_equal(snapshot.costs_at(np.flatnonzero(snapshot.live)), scores.costs)
+    assert np.array_equal(costs_in(snapshot)[snapshot.live], scores.costs)
     assert library.generations.unscored(second) == []
 
 

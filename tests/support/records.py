@@ -83,6 +83,12 @@ def in_tables(library):
     }
 
 
+def costs_in(snapshot):
+    """[rows, attributes]"""
+    count = len(snapshot.generation.attributes) if snapshot.generation else 0
+    return np.transpose([snapshot.costs(each) for each in range(count)]).reshape(snapshot.object_count, count)
+
+
 def in_snapshot(library):
     """The same, as the derived files have it."""
     snapshot = library.snapshot()
@@ -91,12 +97,14 @@ def in_snapshot(library):
     assert len(photos) == len(live), "a photo is in the snapshot twice, or is not in the library"
     rows = np.arange(snapshot.object_count)
     nouns = {name: set(snapshot.nouns([name])[0]) for name in snapshot.names}
+    costs = costs_in(snapshot)
+    assert np.array_equal(snapshot.likely(rows), costs <= 22)
     columns = [
         [snapshot.names[name] for name in snapshot.name_of],
         snapshot.shares.tolist(),
         [footprint.tobytes() for footprint in snapshot.footprints(rows)],
         [[name for name, has in nouns.items() if row in has] for row in rows],
-        snapshot.costs_at(rows).tolist(),
+        costs.tolist(),
         snapshot.vectors.at(rows).round(3).tolist(),
         snapshot.embeddings.at(rows).round(3).tolist(),
     ]
