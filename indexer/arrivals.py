@@ -40,7 +40,10 @@ def skipped(run: Run, file: File, address: str, failure: Failed[Any], tally: Cou
 def _plan(library: Library, survey: Survey) -> Iterator[Task[Arrival]]:
     roots: dict[int, Root] = {root.id: root for root in library.roots.all()}
     for page in pages(survey.changes()):
-        same_size = library.files.hashes_by_size({change.file.size for change in page})
+        # Uncompressed scans all have one size, so a page's tasks share one set for each.
+        sizes = {change.file.size for change in page}
+        stored = library.files.hashes_by_size(sizes)
+        same_size = {size: frozenset({*stored.get(size, ()), *survey.hashes_of_size(size)}) for size in sizes}
         before = library.photos.by_hash({change.file.photo_hash for change in page if change.file.photo_hash})
         for change in page:
             file, root = change.file, roots[change.file.root_id]
@@ -50,7 +53,7 @@ def _plan(library: Library, survey: Survey) -> Iterator[Task[Arrival]]:
                 (root.address_of(file.path),),
                 size=file.size,
                 may_be_copy=True,
-                known_hashes=frozenset({*same_size.get(file.size, ()), *survey.hashes_of_size(file.size)}),
+                known_hashes=same_size[file.size],
                 known_fingerprint=previous.fingerprint if previous else None,
                 sidecars=tuple(map(root.address_of, change.sidecars)),
                 retag=bool(change.sidecars) or change.restamped,

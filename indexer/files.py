@@ -42,6 +42,11 @@ def absolute(address: str | os.PathLike[str]) -> str:
     raise LibraryError(f"{scheme}:// cannot be read. Give a path on a disk or a mounted share, or s3://.")
 
 
+def resolved(address: str) -> str:
+    """With every link followed."""
+    return address if is_remote(address) else os.path.realpath(address)
+
+
 def join(root: str, path: str) -> str:
     """The address of `path`, which is relative to `root` and written with forward slashes."""
     if not path:

@@ -1,12 +1,13 @@
 """Looks at what is on disk, and decides which roots are online."""
 
 import posixpath
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections import deque
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from itertools import islice
 
 from ..store.library import Library
 from ..store.records import File, Root
-from .files import exists, is_remote, join
+from .files import exists, is_remote, join, resolved
 from .progress import Meter
 from .runs import pages
 from .survey import Survey
@@ -22,11 +23,13 @@ def scan(library: Library, targets: Sequence[Target], survey: Survey, meter: Met
     A root with no photo left in it is taken to be unplugged, and keeps its index. So that the same holds for
     a drive that is mounted inside a root, such a drive becomes a root of its own.
     """
-    scanned = []
-    for target in targets:
+    walked = [root.address for root in library.roots.all() if not root.listed]
+    avoid = set(map(resolved, [str(library.folder), *walked]))
+    scanned, waiting = [], deque(targets)
+    while waiting:
+        target = waiting.popleft()
         root, drives = target.root, list[str]()
-        others = [each.address for each in library.roots.all() if each.id != root.id and not each.listed]
-        sightings = _look(target, [str(library.folder), *others], drives.append)
+        sightings = _look(target, avoid, drives.append)
         survey.remember(_known(library, target))
         survey.add(root.id, _counted(sightings, meter), target.folders)
         is_online = survey.saw_photos(root.id) or _is_online(library, root)
@@ -37,7 +40,8 @@ def scan(library: Library, targets: Sequence[Target], survey: Survey, meter: Met
         scanned.append(root)
         for address in filter(has_photos, (join(root.address, path) for path in drives)):
             drive = library.roots.add(address, excludes=root.excludes, listed=False)
-            scanned += scan(library, [Target(drive, {""})], survey, meter)
+            avoid.add(resolved(address))
+            waiting.append(Target(drive, {""}))
     return scanned
 
 
@@ -64,7 +68,7 @@ def _known(library: Library, target: Target) -> Iterator[File]:
         yield from library.files.stream(target.root.id, folder)
 
 
-def _look(target: Target, avoid: Sequence[str], on_drive: Callable[[str], None]) -> Iterator[Sighting]:
+def _look(target: Target, avoid: Container[str], on_drive: Callable[[str], None]) -> Iterator[Sighting]:
     root = target.root
     for folder in sorted(target.folders):
         yield from walk(root.address, folder, root.excludes, avoid, on_drive)

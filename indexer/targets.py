@@ -3,15 +3,14 @@
 import os
 import posixpath
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
-from functools import cache
+from collections.abc import Container, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from ..store.errors import LibraryError
 from ..store.library import Library
 from ..store.records import Root
-from .files import absolute, explain, is_remote, relative, remote
+from .files import S3, absolute, explain, is_remote, relative, remote
 from .lists import LIST_EXTENSIONS, read_list
 from .walking import is_photo
 
@@ -56,50 +55,62 @@ def find_targets(library: Library, addresses: Sequence[str], exclude: Sequence[s
         return [_whole(library, _configured(library, root, exclude)) for root in library.roots.all()]
     folders = sorted({address for address in addresses if not is_file(address)})
     files = [address for address in addresses if is_file(address)]
-    roots = _add_roots(library, folders, files)
-    walked = [root for root in roots if not root.listed]
+    _add_roots(library, folders, files)
+    roots = {_key(root.address): root for root in library.roots.all()}
+    walked = {key: root for key, root in roots.items() if not root.listed}
     targets: dict[Root, Target] = {}
-    for folder in folders:
-        root, path = next(_holders(walked, folder))
-        targets.setdefault(root, Target(root)).folders.add(path)
-        for inner in walked:
-            if relative(inner.address, folder):
-                targets.setdefault(inner, Target(inner)).folders.add("")
-    for file in files:
-        root, path = next(_holders(walked, file), None) or next(_holders(roots, file))
-        targets.setdefault(root, Target(root)).add_file(path)
-    return [
-        Target(_configured(library, root, exclude), each.folders, each.files)
-        for root, each in targets.items()
-    ]
+
+    def place(address: str) -> tuple[Target, str]:
+        root = roots[_holder(walked, address) or _holder(roots, address)]
+        return targets.setdefault(root, Target(root)), relative(address, root.address) or ""
+
+    named = set(map(_key, folders))
+    inner = [root.address for root in walked.values() if _holder(named, _parent(root.address))]
+    for target, path in map(place, [*folders, *inner]):
+        target.folders.add(path)
+    for target, path in map(place, files):
+        target.add_file(path)
+    return [replace(target, root=_configured(library, root, exclude)) for root, target in targets.items()]
 
 
-def _add_roots(library: Library, folders: Sequence[str], files: Sequence[str]) -> list[Root]:
-    """All roots, innermost first, once every folder and file lies in one."""
+def _add_roots(library: Library, folders: Sequence[str], files: Sequence[str]) -> None:
+    """So that every folder and file lies in one. `folders` are sorted, so an outer one comes first."""
     roots = library.roots.all()
-    walked = [root.address for root in roots if not root.listed]
-    new_folders: list[str] = []
+    walked = {_key(root.address) for root in roots if not root.listed}
+    new_folders = []
     for folder in folders:
-        if all(relative(folder, root) is None for root in walked + new_folders):
+        if not _holder(walked, folder):
+            walked.add(_key(folder))
             new_folders.append(folder)
     # Loose files get a root that is never walked: the deepest folder that those of one drive have in common.
-    held, parents, drive_of = [root.address for root in roots] + new_folders, {}, cache(_drive)
-    for file in files:
-        if all(relative(file, root) is None for root in held):
-            drive = drive_of(_parent(file))
-            parent = parents.get(drive, _parent(file))
-            while relative(file, parent) is None:
-                parent = _parent(parent)
-            parents[drive] = parent
+    held, parents = walked | {_key(root.address) for root in roots}, dict[str, str]()
+    for folder in dict.fromkeys(map(_parent, files)):
+        if not _holder(held, folder):
+            drive = _drive(folder)
+            above = _lineage(parents.get(drive, folder))
+            parents[drive] = next(each for each in above if relative(folder, each) is not None)
     for folder in [*new_folders, *parents.values()]:
         require_folder(folder)
-    for folder in [*new_folders, *parents.values()]:
-        library.roots.add(folder, listed=folder not in new_folders)
-    return sorted(library.roots.all(), key=lambda root: -len(root.address))
+    for folder in new_folders:
+        library.roots.add(folder, listed=False)
+    for folder in parents.values():
+        library.roots.add(folder, listed=True)
 
 
-def _holders(roots: Iterable[Root], address: str) -> Iterator[tuple[Root, str]]:
-    return ((root, path) for root in roots if (path := relative(address, root.address)) is not None)
+def _holder(keys: Container[str], address: str) -> str:
+    """The key of the innermost place that is the address or holds it. Empty if there is none."""
+    return next((key for key in map(_key, _lineage(address)) if key in keys), "")
+
+
+def _key(address: str) -> str:
+    return address if is_remote(address) else os.path.normcase(address)
+
+
+def _lineage(address: str) -> Iterator[str]:
+    """The address, then each folder above it."""
+    yield address
+    while (parent := _parent(address)) != address:
+        yield (address := parent)
 
 
 def _whole(library: Library, root: Root) -> Target:
@@ -117,14 +128,15 @@ def _configured(library: Library, root: Root, exclude: Sequence[str] | None) -> 
 
 def _drive(folder: str) -> str:
     """The bucket or the mount point."""
-    if is_remote(folder):
-        return "/".join(folder.split("/")[:3])
-    places = Path(folder), *Path(folder).parents
-    return str(next(filter(os.path.ismount, places), places[-1]))
+    *inner, top = _lineage(folder)
+    return top if is_remote(folder) else next(filter(os.path.ismount, inner), top)
 
 
 def _parent(address: str) -> str:
-    return posixpath.dirname(address) if is_remote(address) else str(Path(address).parent)
+    """That of a bucket or a drive is itself."""
+    if not is_remote(address):
+        return os.path.dirname(address)
+    return posixpath.dirname(address) if "/" in address.removeprefix(S3) else address
 
 
 def require_folder(folder: str) -> None:

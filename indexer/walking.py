@@ -4,14 +4,14 @@ import os
 import posixpath
 import stat
 from collections import defaultdict, deque
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Container, Iterator, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..model.photos import PHOTO_EXTENSIONS, RAW_EXTENSIONS
-from .files import MISSING, explain, is_remote, join, remote
+from .files import MISSING, explain, is_remote, join, remote, resolved
 
 SIDECAR_EXTENSION = ".xmp"
 CLUTTER = frozenset(
@@ -65,22 +65,23 @@ def walk(
     root: str,
     start: str = "",
     exclude: Sequence[str] = (),
-    avoid: Collection[str] = (),
+    avoid: Container[str] = (),
     on_drive: Callable[[str], None] | None = None,
 ) -> Iterator[Sighting]:
     """Everything under the folder `start`, except what matches `exclude` or lies in a folder of `avoid`.
 
-    With `on_drive`, a folder where another drive is mounted is passed to that, and is not entered.
+    Those have their links resolved. With `on_drive`, a folder where another drive is mounted is passed to
+    that, and is not entered.
     """
-    real_root = _real(root)
-    # Through a link, two roots can be one folder. If each left it to the other, both would seem empty.
-    visited = {_real(address) for address in avoid} - {real_root}
+    real_root, visited = resolved(root), set[str]()
     # Links wait until last, so that a folder which has a name of its own is found under it.
     folders, links = [start], deque[str]()
     while folders or links:
         folder = folders.pop() if folders else links.popleft()
-        real = _real(join(root, folder))
-        if real in visited or (real != real_root and Path(real_root).is_relative_to(real)):
+        real = resolved(join(root, folder))
+        # Through a link, two roots can be one folder. If each left it to the other, both would seem empty.
+        is_elsewhere = real != real_root and (real in avoid or Path(real_root).is_relative_to(real))
+        if real in visited or is_elsewhere:
             continue
         visited.add(real)
         if on_drive and folder and not is_remote(root) and os.path.ismount(real):
@@ -96,7 +97,7 @@ def walk(
         for entry in reversed(entries):
             if entry.is_folder:
                 path = posixpath.join(folder, entry.name)
-                is_link = _real(join(root, path)) != join(real, entry.name)
+                is_link = resolved(join(root, path)) != join(real, entry.name)
                 (links if is_link else folders).append(path)
 
 
@@ -196,10 +197,6 @@ def _remote_entry(info: dict[str, Any]) -> _Entry:
     modified = info.get("LastModified")
     mtime_ns = int(modified.timestamp()) * 10**9 if modified else 0
     return _Entry(name, size=info["size"], mtime_ns=mtime_ns, etag=info.get("ETag", ""))
-
-
-def _real(address: str) -> str:
-    return address if is_remote(address) else os.path.realpath(address)
 
 
 def _split(name: str) -> tuple[str, str]:

@@ -3,6 +3,7 @@
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -86,16 +87,12 @@ class LiveFeed(Feed):
         return Inputs(features.tokens, features.low, view, self._names(batch), prior, vector, middle)
 
 
+@dataclass(eq=False)
 class _Crops(Dataset[Batch]):
-    def __init__(
-        self, examples: Examples, settings: BackboneSettings, grid: int, has_colour_label: NDArray[np.bool_]
-    ) -> None:
-        self.examples, self.settings, self.grid, self.has_colour_label = (
-            examples,
-            settings,
-            grid,
-            has_colour_label,
-        )
+    examples: Examples
+    settings: BackboneSettings
+    grid: int
+    has_colour_label: NDArray[np.bool_]
 
     def __getitem__(self, index: Draw) -> Batch:
         photo, region = self.examples.photo(index.row), self.examples.regions[index.row]

@@ -5,10 +5,11 @@ from pathlib import Path
 import pytest
 
 from attrsearch.indexer.files import join, relative
-from attrsearch.indexer.targets import expand
+from attrsearch.indexer.targets import expand, find_targets
 from attrsearch.indexer.walking import look_up, walk
 from attrsearch.model.errors import ModelError
 from attrsearch.store.errors import LibraryError
+from attrsearch.store.library import Library
 from support.albums import put
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs links and pipes")
@@ -146,3 +147,25 @@ def test_a_name_may_start_with_a_tilde_and_only_s3_is_a_remote_place():
     assert expand(["~draft.jpg", "S3://bucket/Trip/"]) == [str(Path.cwd() / "~draft.jpg"), "s3://bucket/Trip"]
     with pytest.raises(LibraryError, match="memory:// cannot be read"):
         expand("memory://photos")
+
+
+def test_any_folders_and_files_each_get_one_place_in_the_innermost_root(photos, library):
+    generator = random.Random(0)
+    folders = [photos / name for name in ["a", "a/b", "a/b/c", "a b", "a0", "d/e", "d/f"]]
+    files = [put(folder / "x.jpg", b"x") for folder in folders]
+    with Library.open(library) as opened:
+        for _ in range(12):
+            named = [str(each) for each in generator.sample(folders, 1) + generator.sample(files, 3)]
+            targets = find_targets(opened, named, None)
+            walked = [Path(root.address) for root in opened.roots.all() if not root.listed]
+            places = []
+            for target in targets:
+                root = Path(target.root.address)
+                own = [root / folder for folder in target.folders]
+                own += [root / folder / name for folder, names in target.files.items() for name in names]
+                for place in own:
+                    holders = [each for each in walked if place.is_relative_to(each)]
+                    assert root == max(holders) if holders else target.root.listed
+                places += own
+            inner = {root for root in walked if root.is_relative_to(named[0])}
+            assert sorted(places) == sorted({*map(Path, named), *inner})
