@@ -44,22 +44,11 @@ def index(paths: tuple[str, ...], exclude: tuple[str, ...], **options: Any) -> N
     With none, every folder of the library is brought up to date.
     """
     from .. import indexer
+    from ..indexer.reports import changes_in, offline_notice
 
-    with prompt_ctrl_c():
+    with prompt_ctrl_c(status=0 if options["watch"] else 1):
         report = indexer.index(paths, exclude=exclude or None, progress=True, **options)
-    counts = {
-        "photos added": report.added,
-        "files recognised": report.recognised,
-        "photos detailed": report.detailed,
-        "files gone": report.removed,
-        "skipped": report.skipped,
-    }
-    summary = ", ".join(f"{what}: {count:,}" for what, count in counts.items() if count)
-    nothing = "Nothing has changed" if report.found or report.offline else "No photos were found"
-    click.echo(f"{summary.capitalize() or nothing}.")
+    nothing = "Nothing has changed." if report.found or report.offline else "No photos were found."
+    click.echo(changes_in(report) or nothing)
     for root in report.offline:
-        say(
-            f"{root} is offline or empty. Its photos stay in the library "
-            "until you remove it with `attrsearch root remove`.",
-            err=True,
-        )
+        say(offline_notice(root), err=True)
