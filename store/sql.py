@@ -4,12 +4,25 @@ import json
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, TypeVar
 
-from sqlalchemy import ARRAY, ColumnElement, Connection, Table, Text, any_, func, literal, select, update
+from sqlalchemy import (
+    ARRAY,
+    ColumnElement,
+    Connection,
+    Table,
+    Text,
+    any_,
+    func,
+    literal,
+    literal_column,
+    select,
+    update,
+)
 
 from . import schema
 
 T = TypeVar("T")
 
+_VALUES = select(literal_column("value"))
 _COPY_TYPES = {
     "BIGINT": "int8",
     "INTEGER": "int4",
@@ -33,7 +46,7 @@ def among(connection: Connection, column: ColumnElement, values: Iterable[Any]) 
     else:
         listed = [number for number in map(int, values) if abs(number) < 2**63]
     if connection.dialect.name == "sqlite":
-        return column.in_(select(func.json_each(json.dumps(listed)).table_valued("value")))
+        return column.in_(_VALUES.select_from(func.json_each(json.dumps(listed))))
     return column == any_(literal(listed, ARRAY(column.type)))
 
 

@@ -13,7 +13,7 @@ import numpy as np
 from ...model.checkpoint import WordVectors
 from ...model.objects import WHOLE_PHOTO
 from ...model.vocabulary import Kind, Vocabulary
-from ...store.codecs import MAX_COST, to_probabilities
+from ...store.codecs import COST_PER_NAT
 from .contrast import Contrast
 from .table import Costs, Floats, Table
 
@@ -34,8 +34,6 @@ TEXT_WEIGHT = 0.4
 """Of SigLIP's logit for the noun on the whole photos, which say little of an object's attributes."""
 BASIC_PENALTY, OTHER_PENALTY = 2.0, 5.0
 """What an attribute has to earn, in nats. People mean "red" far more often than "crimson"."""
-
-_FIT = to_probabilities(np.arange(3 * MAX_COST + 1)) ** np.float32(SOFTENING)
 
 Column = Callable[[int], Costs]
 """The costs of a noun or of an attribute, by its index, for some objects."""
@@ -86,16 +84,20 @@ class Descriptions:
         return next(iter(self.likely))
 
     def log_fit(self, nouns: Column, attributes: Column) -> Floats:
-        fits = (p * _FIT.take(each.costs(nouns, attributes)) for each, p in self.likely.items())
+        fits = (p * _fit(each.costs(nouns, attributes)) for each, p in self.likely.items())
         return np.log(sum(fits) + np.float32(FLOOR))
 
     def vector(self, words: WordVectors) -> Floats:
         return np.sum([p * each.vector(words) for each, p in self.likely.items()], axis=0)
 
 
+def _fit(costs: Costs) -> Floats:
+    return np.exp(np.multiply(costs, -SOFTENING / COST_PER_NAT, dtype=np.float32))
+
+
 def log_fit_of(costs: Costs) -> Floats:
     """As `Descriptions.log_fit`, for the costs of just one."""
-    return np.log(_FIT.take(costs) + np.float32(FLOOR))
+    return np.log(_fit(costs) + np.float32(FLOOR))
 
 
 def describe(table: Table, contrast: Contrast, vocabulary: Vocabulary, words: WordVectors) -> Descriptions:
@@ -117,7 +119,7 @@ class _Search:
     words: WordVectors
 
     def nouns(self) -> Evidence:
-        fits, count = _FIT.take(self.table.least(self.table.nouns)) + FLOOR, self.contrast.right
+        fits, count = _fit(self.table.least_nouns) + FLOOR, self.contrast.right
         weights = np.concatenate([np.ones(count, np.float32), self.contrast.weights])
         evidence = np.log(fits[:count] / (weights @ fits / weights.sum())).sum(axis=0)
         best = np.argsort(-evidence, kind="stable")[:NOUNS_TRIED].tolist()
@@ -146,7 +148,7 @@ class _Search:
 
     def _gains(self, description: Description) -> Floats:
         """The evidence that each attribute adds: five red buses are a coincidence if few buses are red."""
-        without, with_each = (_FIT.take(costs) for costs in self._best_costs(description))
+        without, with_each = (_fit(costs) for costs in self._best_costs(description))
         count, weights = self.contrast.right, self.contrast.weights
         shares = (weights @ with_each[count:] + USUAL_SHARE) / (weights @ without[count:] + 1)
         return np.log((with_each[:count] / shares + FLOOR) / (without[:count, None] + FLOOR)).sum(axis=0)
@@ -155,7 +157,7 @@ class _Search:
         """Of each example's best object: [examples], and with one attribute more [examples, attributes]."""
         table = self.table
         if description == ANYTHING:
-            return np.zeros(len(table), np.uint8), table.least(table.attributes)
+            return np.zeros(len(table), np.uint8), table.least_attributes
         costs = description.costs(table.nouns.T.__getitem__, table.attributes.T.__getitem__)
         order = np.argsort(costs[table.choices], axis=1, kind="stable")[:, :OBJECTS_TRIED]
         rows = np.take_along_axis(table.choices, order, axis=1)

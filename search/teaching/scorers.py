@@ -1,8 +1,9 @@
 """A lesson applied to the objects of a library."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from math import log
 
 import numpy as np
@@ -21,7 +22,7 @@ SHORTLIST = 2000
 """In a library of more photos, so many are tried by the object that fits the words best."""
 CROWDED = 0.1
 """As many again are tried while this share of the last ones match."""
-LOOKALIKES = 12_000
+LOOKALIKES = 10_000
 """Objects that are tried too, for their vectors."""
 IN_FULL = 300
 """Of the photos that then seem the best, every object is tried."""
@@ -52,8 +53,6 @@ class Like:
         self._snapshot, self._vocabulary, self._lesson = snapshot, vocabulary, lesson
         self._nouns = cache(self._noun_costs)
         self._lead = np.float32(WHOLE_PHOTO_LEAD[lesson.descriptions.best.is_of_a_scene(vocabulary)])
-        tags = keywords.photo_scores(snapshot, lesson.tags)
-        self._photo_odds = snapshot.photo_vectors.similarities(lesson.scene) + tags + lesson.bias
         self._tried = _Tried(np.empty(0, np.intp), np.empty(0, np.float32))
         self._best, self._best_with_lead = np.full((2, snapshot.photo_count), -np.inf, np.float32)
         if snapshot.photo_count <= SHORTLIST:
@@ -71,20 +70,31 @@ class Like:
         log_p = log_sigmoid(self._photo_odds.take(photos) + np.maximum(self._best.take(photos), odds))
         return log_p + (FALL * behind).clip(log(LEAST_SHARE))
 
+    @cached_property
+    def _photo_odds(self) -> Floats:
+        snapshot, lesson = self._snapshot, self._lesson
+        tags = keywords.photo_scores(snapshot, lesson.tags)
+        return snapshot.photo_vectors.similarities(lesson.scene) + tags + np.float32(lesson.bias)
+
     def _try_the_promising(self) -> None:
-        snapshot, descriptions = self._snapshot, self._lesson.descriptions
-        self._try(snapshot.vectors.shortlist(self._lesson.looks.weights, LOOKALIKES))
-        costs = descriptions.best.costs(self._nouns, snapshot.costs)
-        hope = self._photo_odds + WORDS * log_fit_of(np.minimum.reduceat(costs, snapshot.starts))
-        by_hope, done = np.argsort(np.where(snapshot.live_photos, -hope, np.inf)), 0
+        snapshot, lesson = self._snapshot, self._lesson
+        with ThreadPoolExecutor(1) as meanwhile:
+            lookalikes = meanwhile.submit(snapshot.vectors.shortlist, lesson.looks.weights, LOOKALIKES)
+            costs = lesson.descriptions.best.costs(self._nouns, snapshot.costs)
+            hope = self._photo_odds + WORDS * log_fit_of(np.minimum.reduceat(costs, snapshot.starts))
+            by_hope, done = self._best_first(hope), 0
+        self._try(lookalikes.result())
         while len(photos := np.sort(by_hope[done : done + max(SHORTLIST, done)])):
             rows, firsts = self._objects_of(photos)
             self._try(rows[best_in_runs(-costs.take(rows), firsts)])
             done += len(photos)
             if np.mean(self._photo_odds[photos] + self._best[photos] > 0) < CROWDED:
                 break
-        seeming = np.where(snapshot.live_photos, self._photo_odds + self._best, -np.inf)
-        self._try(self._objects_of(np.sort(np.argsort(-seeming)[:IN_FULL]))[0])
+        self._try(self._objects_of(np.sort(self._best_first(self._photo_odds + self._best)[:IN_FULL]))[0])
+
+    def _best_first(self, odds: Floats) -> Rows:
+        photos = np.flatnonzero(self._snapshot.live_photos & (odds > -np.inf))
+        return photos[np.argsort(-odds[photos])]
 
     def _try(self, rows: Rows) -> None:
         rows = union(self._tried.rows, rows)

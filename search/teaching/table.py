@@ -30,16 +30,24 @@ class Table:
     nouns: Costs
     """[rows, nouns], where a noun includes its narrower ones."""
     vector_codes: NDArray[np.int8]
+    least_attributes: Costs
+    least_nouns: Costs
+    """[examples, ...]: the least among the rows that each example could be about."""
+    photo_vectors: Floats
+    """These three are worked out at once, so that a table that is kept brings them along."""
 
     @classmethod
     def of(cls, examples: Sequence[Example], vocabulary: Vocabulary) -> Self:
         """Takes at least one example."""
+        counts = np.array([len(each.nouns) for each in examples])
+        pointed_at, starts = np.array([each.is_object for each in examples]), np.cumsum(counts) - counts
+        attributes = attribute_costs(examples, vocabulary)
+        nouns = _noun_costs([nouns for each in examples for nouns in each.nouns], vocabulary)
+        codes = np.concatenate([each.scores.vector_codes for each in examples])
+        spans = list(map(slice, starts + pointed_at, starts + np.where(pointed_at, 2, counts)))
+        least = [np.stack([costs[span].min(axis=0) for span in spans]) for costs in (attributes, nouns)]
         return cls(
-            np.array([len(each.nouns) for each in examples]),
-            np.array([each.is_object for each in examples]),
-            attribute_costs(examples, vocabulary),
-            _noun_costs([nouns for each in examples for nouns in each.nouns], vocabulary),
-            np.concatenate([each.scores.vector_codes for each in examples]),
+            counts, pointed_at, attributes, nouns, codes, least[0], least[1], to_vectors(codes[starts])
         )
 
     def __len__(self) -> int:
@@ -61,14 +69,6 @@ class Table:
     def best_rows(self, values: Floats) -> Rows:
         """The choice of each example that has the largest value."""
         return self.choices[np.arange(len(self)), values[self.choices].argmax(axis=1)]
-
-    def least(self, costs: Costs) -> Costs:
-        """[rows, ...] to [examples, ...]."""
-        return np.stack([costs[rows[0] : rows[-1] + 1].min(axis=0) for rows in self.choices])
-
-    @cached_property
-    def photo_vectors(self) -> Floats:
-        return self.vectors(self.starts)
 
     def vectors(self, rows: Rows) -> Floats:
         return to_vectors(self.vector_codes[rows])
