@@ -181,7 +181,8 @@ def _postgres_engine(text: str) -> Engine:
     try:
         engine = create_engine(
             url.set(drivername="postgresql+psycopg", query={"connect_timeout": "10", **url.query}),
-            connect_args={"client_encoding": "utf8"},
+            # A plan that was prepared while a table was small would go on reading all of it.
+            connect_args={"client_encoding": "utf8", "prepare_threshold": None},
             pool_pre_ping=True,
             pool_timeout=PATIENCE,
             hide_parameters=True,

@@ -143,9 +143,9 @@ def _put_photos(connection: Connection, records: Sequence[PhotoRecord]) -> set[i
     )
     insert_rows(connection, thumbnails, list(pictures.items()))
     object_ids = iter(new_ids(connection, objects, sum(len(record.objects) for record in by_id.values())))
-    rows = [row for id, record in by_id.items() for row in object_rows(id, object_ids, record.objects)]
+    rows = (row for id, record in by_id.items() for row in object_rows(id, object_ids, record.objects))
     insert_rows(connection, objects, rows)
-    rows = [score_row(id, len(record.objects), generation, record.scores) for id, record in by_id.items()]
+    rows = (score_row(id, len(record.objects), generation, record.scores) for id, record in by_id.items())
     insert_rows(connection, scores, rows)
     return set(by_id)
 

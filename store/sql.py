@@ -50,14 +50,16 @@ def among(connection: Connection, column: ColumnElement, values: Iterable[Any]) 
     return column == any_(literal(listed, ARRAY(column.type)))
 
 
-def insert_rows(connection: Connection, table: Table, rows: Sequence[tuple]) -> None:
-    """Inserts tuples, in the order of the table's columns, by the quickest way that the database has."""
-    if not rows:
-        return
+def insert_rows(connection: Connection, table: Table, rows: Iterable[tuple]) -> None:
+    """Inserts tuples, in the order of the table's columns, by the quickest way that the database has.
+
+    PostgreSQL stores the first rows while the later ones are being made.
+    """
     names = ", ".join(f'"{column.name}"' for column in table.columns)
     if connection.dialect.name == "sqlite":
         slots = ", ".join("?" * len(table.columns))
-        connection.exec_driver_sql(f"INSERT INTO {table.name} ({names}) VALUES ({slots})", list(rows))
+        if listed := list(rows):
+            connection.exec_driver_sql(f"INSERT INTO {table.name} ({names}) VALUES ({slots})", listed)
         return
     driver: Any = connection.connection.driver_connection
     with driver.cursor() as cursor, cursor.copy(f"COPY {table.name} ({names}) FROM STDIN BINARY") as copy:
