@@ -43,7 +43,7 @@ def runs(starts: Rows, counts: Rows) -> tuple[Rows, Rows]:
     return np.arange(counts.sum()) + np.repeat(starts - firsts, counts), firsts
 
 
-def best_in_runs(values: LogP, firsts: Rows) -> Rows:
+def best_in_runs(values: NDArray[np.number], firsts: Rows) -> Rows:
     """The place of the largest value in each run, where the runs start at `firsts` and none is empty."""
     if not len(firsts):
         return firsts

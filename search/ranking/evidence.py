@@ -42,6 +42,8 @@ class Evidence:
         self.passing = cache(passing)
         self.naming = cache(self._naming)
         self.corrected = corrected
+        self.within = snapshot.live_photos
+        """The photos that the query's filters let through."""
         self._phrases = phrases
         self._is_of_photo = phrases.lexicon.is_of_photo
         self._taught = taught
@@ -104,7 +106,7 @@ class Evidence:
         if term.kind is Kind.TEXT:
             contrast = self._phrases.of_text(term.name, nouns) - self._phrases.rival(nouns)
             slope, intercept = formula.TEXT_ON_NOUN if nouns else formula.TEXT_ALONE
-            scorer = TextScorer(snapshot, contrast, slope * self._phrases.words.scale, intercept)
+            scorer = TextScorer(snapshot, self.within, contrast, slope * self._phrases.words.scale, intercept)
             return Remembering(scorer, snapshot.object_count)
         index = self.vocabulary.attribute_index(term.name)
         if term.kind is not Kind.ATTRIBUTE or index is None:

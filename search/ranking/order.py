@@ -1,9 +1,10 @@
 """Puts the photos or objects that match a plan in order: the good matches, then the weak."""
 
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import cached_property
 from math import log
-from typing import Literal
+from typing import Literal, TypeVar
 
 import numpy as np
 
@@ -16,9 +17,18 @@ from .photos import cutoff, possible, rules_objects_out, score
 
 Unit = Literal["photo", "object"]
 Sort = Literal["relevance", "newest", "oldest"]
+T = TypeVar("T")
 
 WORTH_NARROWING = 0.8
 """A narrower scope is scored afresh, which pays only if it keeps less than this share of the photos."""
+
+
+class _once(cached_property[T]):
+    """Python 3.11's has one lock for all instances, so that one slow search would hold up every other."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        super().__set_name__(owner, name)
+        self.lock = nullcontext()
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +64,11 @@ class Ranking:
     by: Unit
     sort: Sort
 
-    @cached_property
+    def __post_init__(self) -> None:
+        if self.root is not None:
+            self.evidence.within = possible(self.evidence, self.root)
+
+    @_once
     def shortlist(self) -> Scope:
         """Every photo that could be a good match, even with the lower cut-off of one more attribute."""
         if self.root is None or self.fusion == "sum":
@@ -67,11 +81,11 @@ class Ranking:
                 scope = self._scope_of(hopeful)
         return scope
 
-    @cached_property
+    @_once
     def good(self) -> Ranked:
         return self.good_for(self.root)
 
-    @cached_property
+    @_once
     def total(self) -> int:
         if self.by == "object" or any(map(rules_objects_out, walk(self.root))):
             return len(self.good) + len(self._weak)
@@ -93,7 +107,7 @@ class Ranking:
             hits += self._first(rest, stop and stop - len(hits))
         return hits[start:stop]
 
-    @cached_property
+    @_once
     def _weak(self) -> Ranked:
         return self._weak_in(self._everything)
 
@@ -112,12 +126,12 @@ class Ranking:
         hits = hits[(hits.log_p > NEVER) & ~np.isin(self._keys(hits), self._keys(self.good))]
         return replace(hits, log_p=np.minimum(hits.log_p, self._weak_ceiling))
 
-    @cached_property
+    @_once
     def _weak_ceiling(self) -> np.float32:
         """A photo with no candidate for a thing is never a good match, however well it fits the rest."""
         return self.good.log_p.min(initial=0)
 
-    @cached_property
+    @_once
     def _everything(self) -> Scope:
         return self._scope(None)
 

@@ -72,13 +72,18 @@ class PhotoAttributeScorer:
 class TextScorer:
     """A logistic function of how much better a phrase fits an object than a rival phrase does."""
 
-    def __init__(self, snapshot: Snapshot, contrast: Vector, slope: float, intercept: float) -> None:
-        self._snapshot, self._direction, self._intercept = snapshot, contrast * np.float32(slope), intercept
+    def __init__(
+        self, snapshot: Snapshot, within: Flags, contrast: Vector, slope: float, intercept: float
+    ) -> None:
+        """The candidates are from the photos `within`, or the rest would crowd a small folder's out."""
+        self._snapshot, self._within = snapshot, within
+        self._direction, self._intercept = contrast * np.float32(slope), intercept
 
     def candidates(self) -> Rows:
-        rows, similarities = self._snapshot.vectors.nearest(self._direction, formula.SHORTLIST)
+        among = np.repeat(self._within, self._snapshot.counts)
+        rows, similarities = self._snapshot.vectors.nearest(self._direction, formula.SHORTLIST, among)
         if len(rows) == formula.SHORTLIST and similarities[-1] + self._intercept > 0:
-            return union(rows, self._snapshot.starts)
+            return union(rows, self._snapshot.starts[self._within])
         return np.sort(rows)
 
     def log_p(self, rows: Rows) -> LogP:

@@ -92,7 +92,7 @@ class Like:
                 break
         self._try(self._objects_of(np.sort(self._best_first(self._photo_odds + self._best)[:IN_FULL]))[0])
 
-    def _best_first(self, odds: Floats) -> Rows:
+    def _best_first(self, odds: np.ndarray) -> Rows:
         photos = np.flatnonzero(self._snapshot.live_photos & (odds > -np.inf))
         return photos[np.argsort(-odds[photos])]
 

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from itertools import chain, compress, zip_longest
+from itertools import chain, compress
 from pathlib import Path
 from typing import Any
 
@@ -38,7 +38,7 @@ def build_segment(
     counts = np.array([len(photo.rows) for photo in found], np.int32)
     frames = np.array([row.width * row.height for row in rows], np.float32)
     values = zip(*(row for photo in found for row in photo.rows), strict=True)
-    columns = dict(zip_longest(objects.columns.keys(), values, fillvalue=()))
+    columns = {column.name: next(values, ()) for column in objects.columns}
     attributes, *space_sizes = widths(generation)
 
     with ArrayWriter(folder, ".segment") as writer:

@@ -16,6 +16,8 @@ SHORTLIST_FACTOR = 8
 _LEAST_SHORTLIST = 4000
 _BLOCK = 128
 """Rows that are widened to float32 at once. They should stay in the processor's cache."""
+_FEW = 0.1
+"""Comparing this share of a segment's rows takes about as long as finding as many through its index."""
 _MOST = 0.7
 """Picking out more than this share of a segment's rows takes longer than comparing them all."""
 
@@ -64,7 +66,7 @@ class Vectors:
     ) -> tuple[NDArray[np.intp], NDArray[np.float32]]:
         count = int(np.count_nonzero(allowed))
         index = segment.shortlists.get(self._space)
-        if index and count > 2 * wanted and query.any():
+        if index and count > max(2 * wanted, _FEW * len(allowed)) and query.any():
             # These indexes cannot filter, so ask for more in proportion.
             rows, rough = index.search(query, wanted * len(allowed) // count)
             if np.count_nonzero(kept := allowed[rows]) >= wanted // 2:

@@ -1,4 +1,6 @@
+from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
+from threading import Event
 
 import numpy as np
 import pytest
@@ -7,6 +9,7 @@ from attrsearch.model.masks import Mask
 from attrsearch.model.objects import Origin
 from attrsearch.search.errors import QueryError
 from attrsearch.search.ranking import formula
+from attrsearch.search.ranking.phrases import Phrases
 from attrsearch.search.teaching import correct_attribute, reject_object
 from support.staging import prop, scene
 
@@ -327,6 +330,35 @@ def test_free_text_in_known_words_is_composed_from_stored_vectors(staged):
         kitchen=scene([prop("table", nouns={"table": 0.9, "kitchen": 0.9})]),
     )
     assert found(searcher, "kitchen table", weak=True) == ["kitchen", "office"]
+
+
+def test_free_text_is_sought_among_the_photos_that_the_filters_keep(staged, monkeypatch):
+    monkeypatch.setattr(formula, "SHORTLIST", 1)
+    searcher = staged(
+        model=None,
+        clear=scene([prop("horse")]),
+        filed=scene([prop("horse", nouns={"horse": 0.7, "dog": 0.3})], nouns={"office": 0.9}, tags=("x",)),
+    )
+    (hit,) = searcher.search("text:horse tag:x", weak=True).hits
+    assert hit.objects[0].name == "horse"
+
+
+def test_a_search_that_waits_for_the_text_encoder_holds_up_no_other(staged, monkeypatch):
+    waiting, finished = Event(), Event()
+
+    def encode_slowly(phrases, text, nouns=()):
+        waiting.set()
+        assert finished.wait(10)
+        return phrases.words.nouns[0]
+
+    monkeypatch.setattr(Phrases, "of_text", encode_slowly)
+    searcher = staged(a=scene([prop("dog")]))
+    with ThreadPoolExecutor(1) as pool:
+        slow = pool.submit(searcher.search, "zebu")
+        assert waiting.wait(10)
+        assert found(searcher, "dog") == ["a"]
+        finished.set()
+        assert slow.result().total == 1
 
 
 @on_both_databases
