@@ -104,6 +104,7 @@ def measure(folder: Path, texts: np.ndarray, copier: synthetic.Copier) -> dict[s
             rows["The server's memory, mapped files aside"] = f"{unmapped_memory(server) / 1e9:.2f} GB"
         return rows | {
             "The flat scan, median": f"{1000 * np.median(race.scans):,.0f} ms",
+            "Its threads": str(faiss.omp_get_max_threads()),
             "Load average": f"{psutil.getloadavg()[0]:.1f} on {os.cpu_count()} cores",
             "Recall@100 of the indexes": index_recalls(library, texts),
             "Recall@100 of more like this": recall_by_example(library, EXAMPLES_CHECKED),
@@ -120,6 +121,12 @@ class Race:
         index.add(np.random.default_rng(0).random((min(objects, SCANNED_AT_ONCE), index.d), np.float32))
         self._scan, self._scale = partial(index.search, query[None], 100), objects / index.ntotal
         self.scans: list[float] = []
+        faiss.omp_set_num_threads(min({1, os.cpu_count() or 1}, key=self._seconds_with))
+
+    def _seconds_with(self, threads: int) -> float:
+        """The scan gets one thread or all, whichever suits it."""
+        faiss.omp_set_num_threads(threads)
+        return float(np.median([seconds(self._scan) for _ in range(9)]))
 
     def run(self, requests: Iterable[Callable[[], object]]) -> str:
         """The median and the 95th percentile, and how many times faster that is than the median scan."""

@@ -9,6 +9,7 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 from flask import Flask
+from threadpoolctl import threadpool_limits
 from waitress import wasyncore
 from waitress.server import create_server
 
@@ -31,6 +32,8 @@ def run(
     on_ready: Callable[[], None],
 ) -> None:
     """Serves until Ctrl-C, and indexes `paths` meanwhile."""
+    # A search's matrices are small. With a core busy, BLAS's threads spend longer on waiting for each other.
+    threadpool_limits(1, "blas")
     with serving(create_app(library, indexing, access), listener), tidying(library), indexing.running(paths):
         on_ready()
         with suppress(KeyboardInterrupt):
