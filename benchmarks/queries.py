@@ -47,7 +47,6 @@ FREE_TEXT = [
     *("vacation", "plumage", "takeaway", "rush hour", "homework", "lifeguard", "tournament"),
 ]
 REPEATS = 40
-EXAMPLES_CHECKED = 8
 SCANNED_AT_ONCE = 1 << 16
 """Vectors. 200 MB is far beyond any cache, so a longer scan takes longer in proportion."""
 
@@ -57,57 +56,61 @@ SCANNED_AT_ONCE = 1 << 16
 @click.option("--work", required=True, type=click.Path(path_type=Path))
 @click.option("--photos", "sizes", multiple=True, type=int, default=[10_000, 100_000], show_default=True)
 @click.option("--build-only", is_flag=True)
-def main(sources: tuple[Path, ...], work: Path, sizes: tuple[int, ...], build_only: bool) -> None:
+@click.option("--times-only", is_flag=True, help="Leave out recall and the cold search, which take longest.")
+def main(
+    sources: tuple[Path, ...], work: Path, sizes: tuple[int, ...], build_only: bool, times_only: bool
+) -> None:
     for size in sizes:
         synthetic.build(work / str(size), sources, size)
     if build_only:
         return
-    with Library.open(sources[0], create=False) as library:
-        checkpoint = checkpoint_of(library)
-    phrases = Phrases(checkpoint)
-    texts = np.stack([phrases.of_text(text) - phrases.rival(()) for text in FREE_TEXT])
     copier = synthetic.Copier(originals := synthetic.originals_of(sources))
-
-    columns = [measure(work / str(size), texts, copier) for size in sizes]
+    columns = [measure(work / str(size), copier) for size in sizes]
     click.echo("| Photos | " + " | ".join(f"{size:,}" for size in sizes) + " |\n|---|" + "---|" * len(sizes))
     for row in columns[0]:
         click.echo(f"| {row} | " + " | ".join(column[row] for column in columns) + " |")
+    if times_only:
+        return
 
-    with Library.open(work / "real") as library:
-        synthetic.gather(library, sources[0], originals)
-        click.echo(f"\nRecall@100 on {library.snapshot().object_count:,} real objects:")
-        click.echo(f"  of the indexes: {index_recalls(library, texts)}")
+    largest = work / str(max(sizes))
+    with Library.open(work / "real") as real, Library.open(largest) as copies:
+        synthetic.gather(real, sources[0], originals)
+        phrases = Phrases(checkpoint := checkpoint_of(real))
+        texts = np.stack([phrases.of_text(text) - phrases.rival(()) for text in FREE_TEXT])
+        click.echo(f"\nRecall@100 on {real.snapshot().object_count:,} real objects")
+        click.echo(f"  of the indexes: {index_recalls(real, texts)}")
         # Or they would hold nearly every photo of so small a library.
         with patch.multiple(scorers, SHORTLIST=scorers.SHORTLIST // 10, LOOKALIKES=scorers.LOOKALIKES // 10):
-            click.echo(
-                f"  of more like this, with a tenth of its shortlists: {recall_by_example(library, 20)}"
-            )
-    click.echo(cold_start(work / str(max(sizes)), checkpoint.settings.finder.backbone.name))
+            click.echo(f"  of more like this, with a tenth of its shortlists: {recall_by_example(real, 20)}")
+        click.echo(f"Recall@100 at {max(sizes):,} photos\n  of the indexes: {index_recalls(copies, texts)}")
+        click.echo(f"  of more like this: {recall_by_example(copies, 8)}")
+    click.echo(cold_start(largest, checkpoint.settings.finder.backbone.name))
 
 
-def measure(folder: Path, texts: np.ndarray, copier: synthetic.Copier) -> dict[str, str]:
+def measure(folder: Path, copier: synthetic.Copier) -> dict[str, str]:
     with Library.open(folder, create=False) as library:
-        objects = int(library.snapshot().live.sum())
+        snapshot = library.snapshot()
+        objects = int(snapshot.live.sum())
         disk = sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
-        race, rows = Race(objects, texts[0]), {"Objects": f"{objects:,}"}
+        race, rows = Race(objects, snapshot.vectors.size), {"Objects": f"{objects:,}"}
+        for segment in snapshot.segments:
+            segment.check()  # Which brings it into the system's cache, as the scan's vectors are in memory.
         with serving(folder) as (ask, server):
+            first, *examples = some_objects(library, REPEATS + 1)
+            ask(like=first)
+            rows["More like this"] = race.run(partial(ask, like=each) for each in examples)
             for query in (HEADLINE, *OTHER_QUERIES):
-                good, repeats = ask(q=query)["good"], REPEATS if query == HEADLINE else REPEATS // 4
+                good, repeats = ask(q=query)["good"], REPEATS if query == HEADLINE else REPEATS // 8
                 rows[f'"{query}"'] = f"{race.run([partial(ask, q=query)] * repeats)} ({good:,} good)"
             ask(q='"loads the text encoder"')
             free_text = [partial(ask, q=f'"{text}"') for text in FREE_TEXT]
             rows["Free text, with its encoding"] = race.run(free_text)
             rows["Free text, already encoded"] = race.run(free_text * 2)
-            first, *examples = some_objects(library, REPEATS + 1)
-            ask(like=first)
-            rows["More like this"] = race.run(partial(ask, like=each) for each in examples)
             rows["The server's memory, mapped files aside"] = f"{unmapped_memory(server) / 1e9:.2f} GB"
         return rows | {
             "The flat scan, median": f"{1000 * np.median(race.scans):,.0f} ms",
             "Its threads": str(faiss.omp_get_max_threads()),
             "Load average": f"{psutil.getloadavg()[0]:.1f} on {os.cpu_count()} cores",
-            "Recall@100 of the indexes": index_recalls(library, texts),
-            "Recall@100 of more like this": recall_by_example(library, EXAMPLES_CHECKED),
             "Adding 100 photos, median": f"{1000 * adding(library, copier):.0f} ms",
             "Disk for each object": f"{disk / objects / 1000:.2f} KB",
         }
@@ -116,10 +119,11 @@ def measure(folder: Path, texts: np.ndarray, copier: synthetic.Copier) -> dict[s
 class Race:
     """Takes turns between a flat scan and a request, so that a busy machine slows both."""
 
-    def __init__(self, objects: int, query: np.ndarray) -> None:
-        index = faiss.IndexFlatIP(len(query))
-        index.add(np.random.default_rng(0).random((min(objects, SCANNED_AT_ONCE), index.d), np.float32))
-        self._scan, self._scale = partial(index.search, query[None], 100), objects / index.ntotal
+    def __init__(self, objects: int, size: int) -> None:
+        index, random = faiss.IndexFlatIP(size), np.random.default_rng(0)
+        index.add(random.random((min(objects, SCANNED_AT_ONCE), size), np.float32))
+        query = random.random((1, size), np.float32)
+        self._scan, self._scale = partial(index.search, query, 100), objects / index.ntotal
         self.scans: list[float] = []
         faiss.omp_set_num_threads(min({1, os.cpu_count() or 1}, key=self._seconds_with))
 

@@ -19,7 +19,7 @@ BATCH_SIZE = 64
 
 class TextEncoder:
     def __init__(self, name: str, device: torch.device | None = None) -> None:
-        """With a device it runs on the fastest runtime there, which takes a few seconds more to start."""
+        """Give a device for thousands of phrases. Plain PyTorch is ready sooner, in 400 MB less."""
         siglip = pretrained(SiglipModel, name)
         self.scale, self.bias = siglip.logit_scale.exp().item(), siglip.logit_bias.item()
         self._config = siglip.text_model.config
@@ -29,8 +29,8 @@ class TextEncoder:
 
     @classmethod
     def load(cls, checkpoint: Checkpoint) -> "TextEncoder":
-        """For queries: the encoder whose space the checkpoint's vectors are in."""
-        return cls(checkpoint.settings.finder.backbone.name, torch.device("cpu"))
+        """The encoder whose space the checkpoint's vectors are in."""
+        return cls(checkpoint.settings.finder.backbone.name)
 
     @torch.no_grad()
     def encode(self, phrases: Sequence[str]) -> NDArray[np.float32]:

@@ -2,11 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
+from .codecs import MAX_COST
 from .derived.rows import Rows
 from .derived.segment import Segment, live_photos
 from .derived.vectors import Vectors
@@ -34,6 +35,7 @@ class Snapshot:
         self._rows = Rows(segments, "object_ids")
         self._photo_rows = Rows(segments, "photo_ids")
         self._photos_under = lru_cache(16)(lambda address: np.array(photos_under(address), np.int64))
+        self._noun_costs = lru_cache(16)(partial(_noun_costs, self._rows))
         self.object_count = len(self._rows)
         self.photo_count = len(self._photo_rows)
 
@@ -155,10 +157,11 @@ class Snapshot:
 
     def nouns(self, names: Iterable[str]) -> tuple[NDArray[np.intp], NDArray[np.uint8]]:
         """The rows that have one of these among their likely nouns, ascending, and the cost of being any."""
-        distinct = list(dict.fromkeys(names))
-        found = [(*segment.nouns(distinct), offset) for segment, offset in self._rows]
-        rows = _join((np.add(rows, offset, dtype=np.intp) for rows, _, offset in found), np.intp)
-        return rows, _join((costs for _, costs, _ in found), np.uint8)
+        return _nouns(self._rows, frozenset(names))
+
+    def noun_costs(self, names: Iterable[str]) -> NDArray[np.uint8]:
+        """The same cost for every row."""
+        return self._noun_costs(frozenset(names))
 
     @cached_property
     def vectors(self) -> Vectors:
@@ -204,6 +207,19 @@ class Snapshot:
             offset += len(segment["photo_ids"])
         joined = ((tag, np.concatenate(rows)) for tag, rows in parts.items())
         return {tag: live for tag, rows in joined if len(live := rows[self.live_photos[rows]])}
+
+
+def _nouns(objects: Rows, names: frozenset[str]) -> tuple[NDArray[np.intp], NDArray[np.uint8]]:
+    found = [(*segment.nouns(names), offset) for segment, offset in objects]
+    rows = _join((np.add(rows, offset, dtype=np.intp) for rows, _, offset in found), np.intp)
+    return rows, _join((costs for _, costs, _ in found), np.uint8)
+
+
+def _noun_costs(objects: Rows, names: frozenset[str]) -> NDArray[np.uint8]:
+    rows, listed = _nouns(objects, names)
+    costs = np.full(len(objects), MAX_COST, np.uint8)
+    costs[rows] = listed
+    return _join([costs], np.uint8)
 
 
 def _join(parts: Iterable[np.ndarray], dtype: DTypeLike) -> np.ndarray:

@@ -1,6 +1,8 @@
 """The application behind waitress, a production server that runs on every system."""
 
+import ctypes
 import logging
+import platform
 import socket
 import threading
 import time
@@ -21,6 +23,7 @@ from .guard import Access
 from .indexing import Indexing, tidying
 
 THREADS = 8
+_M_ARENA_MAX = -8
 
 
 def run(
@@ -32,13 +35,19 @@ def run(
     on_ready: Callable[[], None],
 ) -> None:
     """Serves until Ctrl-C, and indexes `paths` meanwhile."""
-    # A search's matrices are small. With a core busy, BLAS's threads spend longer on waiting for each other.
-    threadpool_limits(1, "blas")
+    _tune_process()
     with serving(create_app(library, indexing, access), listener), tidying(library), indexing.running(paths):
         on_ready()
         with suppress(KeyboardInterrupt):
             while True:
                 time.sleep(3600)  # Unlike waiting on a lock, this can be interrupted on Windows.
+
+
+def _tune_process() -> None:
+    # A search's matrices are small. With a core busy, BLAS's threads spend longer on waiting for each other.
+    threadpool_limits(1, "blas")
+    if platform.libc_ver()[0] == "glibc":  # It would keep each thread's largest search in memory.
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
 
 
 def listen(host: str, port: int) -> socket.socket:

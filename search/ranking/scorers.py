@@ -25,8 +25,7 @@ class NounScorer:
 
     def __init__(self, snapshot: Snapshot, names: list[str]) -> None:
         self._listed, self._listed_costs = snapshot.nouns(names)
-        self._costs = np.full(snapshot.object_count, MAX_COST, np.uint8)
-        self._costs[self._listed] = self._listed_costs
+        self._costs = snapshot.noun_costs(names)
         self._log_p = np.log(to_probabilities(np.arange(256)) + np.float32(formula.NOUN_FLOOR)).clip(max=0)
 
     def candidates(self) -> Rows:

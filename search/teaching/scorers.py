@@ -9,7 +9,6 @@ from math import log
 import numpy as np
 
 from ...model.vocabulary import Vocabulary
-from ...store.codecs import MAX_COST
 from ...store.snapshot import Snapshot
 from ..ranking.arrays import LogP, Rows, best_in_runs, log_sigmoid, runs, union
 from ..ranking.scorers import Scorer
@@ -51,7 +50,6 @@ class Like:
 
     def __init__(self, snapshot: Snapshot, vocabulary: Vocabulary, lesson: Lesson) -> None:
         self._snapshot, self._vocabulary, self._lesson = snapshot, vocabulary, lesson
-        self._nouns = cache(self._noun_costs)
         self._lead = np.float32(WHOLE_PHOTO_LEAD[lesson.descriptions.best.is_of_a_scene(vocabulary)])
         self._tried = _Tried(np.empty(0, np.intp), np.empty(0, np.float32))
         self._best, self._best_with_lead = np.full((2, snapshot.photo_count), -np.inf, np.float32)
@@ -124,11 +122,8 @@ class Like:
         )
         return object_odds(log_fit, _looks(self._snapshot, self._lesson, rows))
 
-    def _noun_costs(self, noun: int) -> Costs:
-        rows, listed = self._snapshot.nouns(self._vocabulary.narrower(self._vocabulary.nouns[noun].name))
-        costs = np.full(self._snapshot.object_count, MAX_COST, np.uint8)
-        costs[rows] = listed
-        return costs
+    def _nouns(self, noun: int) -> Costs:
+        return self._snapshot.noun_costs(self._vocabulary.narrower(self._vocabulary.nouns[noun].name))
 
 
 class Unlike:
