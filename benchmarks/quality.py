@@ -25,6 +25,8 @@ from attrsearch.model.text import TextEncoder
 from attrsearch.search import Searcher
 from attrsearch.search.topics import trec_run
 
+from .topics import read_qrels
+
 SHARED = Path(__file__).parents[2] / "shared"
 TOPICS = {"binding": "scenes", "phrases": "scenes", "birds": "birds"}
 PARTS = ("quick", "both", "objects", "masks")
@@ -73,10 +75,11 @@ class Bench:
         with Searcher.open(library) as searcher:
             run.write_bytes(rank(searcher, read_topics(data / f"{name}.topics.tsv")))
         scores = {(row[0], Path(row[2]).stem): float(row[4]) for row in _rows(run)}
-        groups = defaultdict(list)
-        for topic, _, photo, relevant in _rows(qrels):
-            groups[topic].append((photo, scores.get((topic, photo), -np.inf), int(relevant)))
-        return Figure(self.judge["retrieval"](qrels, run)["mAP"], list(groups.values()))
+        groups = [
+            [(photo, scores.get((topic, photo), -np.inf), int(yes)) for photo, yes in judged.items()]
+            for topic, judged in read_qrels(qrels).items()
+        ]
+        return Figure(self.judge["retrieval"](qrels, run)["mAP"], groups)
 
     def attributes(self) -> Figure:
         labels = SHARED / "data" / "scenes" / "objects.json"

@@ -12,7 +12,6 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -28,6 +27,7 @@ from attrsearch.model.pretrained import pretrained
 from attrsearch.model.runtime import pick_device
 from attrsearch.store.library import Library
 
+from .memory import unmapped_memory
 from .random_weights import save_random_model
 
 SCENES = Path(__file__).parents[2] / "shared" / "data" / "scenes" / "images"
@@ -92,7 +92,7 @@ def index(folder: Path, *options: object) -> Run:
             for step in opened.status().progress:
                 if step.done and not step.finished:
                     first.setdefault(step.name, step)
-            peak = max(peak, _unmapped_memory(process))
+            peak = max(peak, unmapped_memory(process))
             time.sleep(0.3)
         if process.returncode:
             sys.exit("Indexing failed.")
@@ -105,13 +105,6 @@ def index(folder: Path, *options: object) -> Run:
             )
             seconds[last.name] = (last.updated - since) / max(last.done - before, 1)
     return Run(seconds, peak)
-
-
-def _unmapped_memory(process: psutil.Process) -> int:
-    with suppress(psutil.NoSuchProcess):
-        sizes = [each.memory_info() for each in (process, *process.children(recursive=True))]
-        return sum(size.rss - getattr(size, "shared", 0) for size in sizes)
-    return 0
 
 
 @torch.no_grad()

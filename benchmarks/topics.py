@@ -50,10 +50,15 @@ class Topic:
         return sorted(photo for photo, relevant in self.judged.items() if relevant)
 
 
-def trec_topics(qrels: Path) -> list[Topic]:
+def read_qrels(qrels: Path) -> dict[str, dict[str, bool]]:
     judged: dict[str, dict[str, bool]] = defaultdict(dict)
     for topic, _, photo, relevant in map(str.split, qrels.read_text("utf-8").splitlines()):
         judged[topic][photo] = relevant == "1"
+    return judged
+
+
+def trec_topics(qrels: Path) -> list[Topic]:
+    judged = read_qrels(qrels)
     lines = qrels.with_suffix(".topics.tsv").read_text("utf-8").splitlines()
     return [Topic(query, judged[topic]) for topic, query in (line.split("\t") for line in lines)]
 

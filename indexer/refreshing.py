@@ -80,7 +80,8 @@ def _forecast(library: Library, checkpoint: Checkpoint, online: Sequence[int], o
         scale = len(online) / len(sample)
         objects = round(scale * sum(map(len, sample)))
         views = round(scale * sum(len({each.record.view for each in photo}) for photo in sample))
-        runs = views + objects if _crops_each_object(checkpoint) else views
+        is_tuned = (checkpoint.folder / BACKBONE_FILE).exists()
+        runs = views if checkpoint.settings.shares_backbone and not is_tuned else views + objects
         row = len(checkpoint.vocabulary.attributes) + checkpoint.vector_size + checkpoint.embedding_size
         lines += [
             f"{len(online):,} photos with about {objects:,} objects will be read and scored again. "
@@ -95,12 +96,6 @@ def _forecast(library: Library, checkpoint: Checkpoint, online: Sequence[int], o
             "have, and match no new one, until an index or a refresh finds them online."
         )
     return lines
-
-
-def _crops_each_object(checkpoint: Checkpoint) -> bool:
-    """A scorer does unless it can share the finder's backbone runs."""
-    settings, is_tuned = checkpoint.settings, (checkpoint.folder / BACKBONE_FILE).exists()
-    return is_tuned or settings.backbone != settings.finder.backbone or not settings.network.mask_prior
 
 
 def _duration(seconds: float) -> str:

@@ -1,6 +1,7 @@
 """Photos in, scored objects out: the finder, then the scorer."""
 
 from collections.abc import Sequence
+from itertools import chain, islice
 
 import torch
 from torch.nn import functional
@@ -8,7 +9,7 @@ from torch.nn import functional
 from .backbones import view_of
 from .checkpoint import Checkpoint
 from .finding.finder import Finder
-from .finding.views import Sighting, look, sight
+from .finding.views import Sighting, look, numbered, sight
 from .network import Inputs, Outputs
 from .objects import AttentionMaps, FoundObject, Region, ScoredObject
 from .photos import Photo
@@ -17,6 +18,9 @@ from .weights import Weights
 
 Objects = list[list[ScoredObject]]
 """For each photo, its objects."""
+
+ON_A_CPU, ON_A_GPU = 64, 1024
+"""How many objects are scored at once. More would not stay in a CPU's cache."""
 
 
 class Analyser:
@@ -66,12 +70,12 @@ class Analyser:
         return AttentionMaps(view.box, *(each.cpu().numpy() for each in maps))
 
     def inputs(self, sightings: Sequence[Sighting]) -> Inputs:
-        views = {view: index for index, view in enumerate(dict.fromkeys(each.view for each in sightings))}
+        views, view = numbered([each.view for each in sightings])
         names = self.weights.lexicon.embed([each.found.name for each in sightings], self.weights.vocabulary)
         return Inputs(
-            tokens=torch.stack([view.tokens for view in views]),
-            low=torch.stack([view.low for view in views]),
-            view=torch.tensor([views[each.view] for each in sightings], device=self.device),
+            tokens=torch.stack([each.tokens for each in views]),
+            low=torch.stack([each.low for each in views]),
+            view=view,
             name=names.to(self.device),
             prior=torch.stack([each.prior for each in sightings]),
             vector=torch.stack([each.vector for each in sightings]),
@@ -79,13 +83,19 @@ class Analyser:
         )
 
     def _score(self, photos: Sequence[Photo], sightings: Sequence[Sequence[Sighting]]) -> Objects:
-        return [
-            self._score_one(photo, each) if each else []
-            for photo, each in zip(photos, sightings, strict=True)
+        found = [each for own in sightings for each in own]
+        seen = [
+            each for pair in zip(photos, sightings, strict=True) for each in self._as_the_scorer_sees(*pair)
         ]
+        size = ON_A_CPU if self.device.type == "cpu" else ON_A_GPU
+        scored = chain.from_iterable(
+            self._score_some(found[start : start + size], seen[start : start + size])
+            for start in range(0, len(found), size)
+        )
+        return [list(islice(scored, len(own))) for own in sightings]
 
-    def _score_one(self, photo: Photo, sightings: Sequence[Sighting]) -> list[ScoredObject]:
-        outputs: Outputs = self._network(self.inputs(self._as_the_scorer_sees(photo, sightings)))
+    def _score_some(self, sightings: Sequence[Sighting], seen: Sequence[Sighting]) -> list[ScoredObject]:
+        outputs: Outputs = self._network(self.inputs(seen))
         vectors = torch.stack([each.vector for each in sightings])
         columns = outputs.logits.sigmoid(), vectors, functional.normalize(outputs.embedding, dim=-1)
         rows = zip(sightings, *(column.cpu().numpy() for column in columns), strict=True)

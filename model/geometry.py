@@ -21,6 +21,10 @@ class Box(NamedTuple):
     def area(self) -> float:
         return self.width * self.height
 
+    def meets(self, other: "Box") -> bool:
+        across = max(self.x, other.x) < min(self.x + self.width, other.x + other.width)
+        return across and max(self.y, other.y) < min(self.y + self.height, other.y + other.height)
+
     def intersection(self, other: "Box") -> "Box":
         ours, theirs = self.corners, other.corners
         return Box.from_corners(*map(max, ours[:2], theirs[:2]), *map(min, ours[2:], theirs[2:]))

@@ -37,6 +37,10 @@ class Mask:
         changes = np.diff(self.bits, axis=0, prepend=False)
         return bytes(self.bits.shape) + zlib.compress(np.packbits(changes).tobytes(), wbits=-15)
 
+    def area(self, box: Box) -> float:
+        """In pixels, when it is stretched over `box`."""
+        return np.count_nonzero(self.bits) / self.bits.size * box.area
+
     def coverage(self, box: Box, frame: Box, rows: int, columns: int) -> NDArray[np.float32]:
         """How much of each cell of a grid over `frame` the mask covers, when it is stretched over `box`."""
         height, width = self.bits.shape
@@ -49,11 +53,13 @@ class Mask:
         left, top, right, bottom = map(round, box.corners)
         inside = _resized(self.bits, max(bottom - top, 1), max(right - left, 1)) >= 128
         inside = inside[max(-top, 0) : max(height - top, 0), max(-left, 0) : max(width - left, 0)]
-        column, row = np.nonzero(np.diff(inside.T, axis=1, prepend=False, append=False))
+        changes = np.diff(inside, axis=0, prepend=False, append=False)
+        row, column = np.divmod(np.flatnonzero(changes), max(inside.shape[1], 1))
         edges, repeats = np.unique((column + max(left, 0)) * height + row + max(top, 0), return_counts=True)
         # A run that ends at the foot of one column and starts again at the head of the next is one run.
         edges = edges[(repeats == 1) & (edges < width * height)]
-        runs: Any = {"size": [height, width], "counts": np.diff([0, *edges, width * height]).tolist()}
+        counts = np.diff(edges, prepend=0, append=width * height)
+        runs: Any = {"size": [height, width], "counts": counts.tolist()}
         encoded: Any = coco.frPyObjects(runs, height, width)
         return {"size": [height, width], "counts": encoded["counts"].decode("ascii")}
 

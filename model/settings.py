@@ -16,7 +16,7 @@ class BackboneSettings:
     """A longer crop is widened to this shape before it is squeezed into a square."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class NetworkSettings:
     """The defaults suit a frozen SigLIP. PAPER_NETWORK has the paper's."""
 
@@ -63,3 +63,8 @@ class ModelSettings:
     backbone: BackboneSettings = BackboneSettings()
     """The scorer's. Where it is the finder's too, and not fine-tuned, the two share their runs."""
     network: NetworkSettings = NetworkSettings()
+
+    @property
+    def shares_backbone(self) -> bool:
+        """Whether the scorer can use the finder's backbone runs, unless its own backbone was fine-tuned."""
+        return self.backbone == self.finder.backbone and self.network.mask_prior

@@ -89,8 +89,7 @@ class Weights:
     @property
     def shares_backbone(self) -> bool:
         """Whether the scorer can use the finder's backbone runs, or needs a crop of each object."""
-        same = self.backbone is None and self.settings.backbone == self.settings.finder.backbone
-        return same and self.settings.network.mask_prior
+        return self.backbone is None and self.settings.shares_backbone
 
     def scorer_backbone(self) -> Backbone:
         backbone = load_backbone(self.settings.backbone)

@@ -14,6 +14,14 @@ OUTSIDE = 1e-4
 """The weight of a patch that a region does not cover."""
 
 
+def weighted_sums(weights: Tensor, view: Tensor, cells: Tensor) -> Tensor:
+    """weights [N, ..., P], view [N] and cells [V, P, C] to [N, ..., C], with no copy of a view's cells."""
+    turn = functional.one_hot(view, len(cells)).cumsum(0).gather(1, view[:, None])[:, 0] - 1
+    by_view = weights.new_zeros(len(cells), int(turn.max()) + 1, *weights.shape[1:])
+    by_view[view, turn] = weights
+    return (by_view.flatten(1, -2) @ cells).unflatten(1, by_view.shape[1:-1])[view, turn]
+
+
 class _Head(nn.Module):
     def __init__(self, head: Any) -> None:
         super().__init__()
@@ -48,8 +56,6 @@ class RegionPooler(_Head):
         probes = torch.einsum("hk,hkd->dh", query, keys.view(heads, -1, width)) / query.shape[1] ** 0.5
         weight = (prior / prior.amax(1, keepdim=True).clamp(min=1e-12)).clamp(min=OUTSIDE)
         attention = ((tokens @ probes).mT[view] + weight.log()[:, None]).softmax(-1)
-        mixed = attention.new_empty(len(view), heads, width, dtype=tokens.dtype)
-        for index in view.unique().tolist():
-            mixed[view == index] = (attention[view == index] @ tokens[index]).to(tokens.dtype)
+        mixed = weighted_sums(attention.to(tokens.dtype), view, tokens).to(tokens.dtype)
         attended = torch.einsum("nhd,hkd->nhk", mixed, values.view(heads, -1, width)).flatten(1)
         return functional.normalize(self.embed(attended + value_bias), dim=-1)

@@ -5,13 +5,12 @@ from dataclasses import dataclass
 from types import SimpleNamespace
 from typing import Any
 
-import numpy as np
 import torch
-from PIL import Image
 from torch import Tensor, nn
 from torchvision.ops import nms
 from transformers import AutoImageProcessor, AutoModelForObjectDetection
 
+from ..backbones.crops import cut
 from ..geometry import Box
 from ..photos import Photo
 from ..pretrained import pretrained
@@ -47,8 +46,8 @@ class Detector:
         detections: dict[int, list[Detection]] = {}
         for size in set(sizes):
             batch = {index: photo for index, photo in enumerate(photos) if sizes[index] == size}
-            images = [np.array(each.image.resize(size, Image.Resampling.BILINEAR)) for each in batch.values()]
-            pixels = self._processor(images, do_resize=False, return_tensors="pt").pixel_values
+            images = cut([(photo, frame_of(photo)) for photo in batch.values()], size, self._network.device)
+            pixels = self._processor(list(images), do_resize=False, return_tensors="pt").pixel_values
             logits, boxes = (output.cpu() for output in self._network(pixels))
             results = self._processor.post_process_object_detection(
                 SimpleNamespace(logits=logits, pred_boxes=boxes),

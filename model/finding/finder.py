@@ -6,16 +6,15 @@ from functools import cached_property
 import torch
 
 from ..backbones import view_of
-from ..backbones.siglip import SiglipBackbone
 from ..geometry import Box
 from ..objects import FoundObject, Origin, Region
 from ..photos import Photo
 from ..weights import Weights
 from .detector import Detection, Detector
 from .merging import merged
-from .naming import Nouns
 from .scene import Scene
-from .views import Sighting, frame_of, look, sight
+from .spotter import Labelled, Spotter
+from .views import Sighting, View, frame_of, look, sight
 
 REGIONS_IN_A_PHOTO = 30
 REGIONS_IN_A_CROP = 8
@@ -25,86 +24,87 @@ LEAST_SCORE_FOR_A_CROP = 0.6
 LARGEST_CROP = 0.6
 """A larger share of the photo shows little that the whole photo's run did not."""
 
+Sightings = list[list[Sighting]]
+"""For each photo, its objects."""
+
 
 class Finder:
     def __init__(self, weights: Weights, device: torch.device, threads: int | None = None) -> None:
         self.settings, self.device, self.threads = weights.settings.finder, device, threads
-        self.backbone = SiglipBackbone(self.settings.backbone).freeze(device, threads)
-        self.nouns = Nouns(weights.vocabulary, weights.words, weights.namer, device)
-        self.outliner = weights.outliner.to(device).eval()
+        self.vocabulary, self.spotter = weights.vocabulary, Spotter(weights, device, threads)
 
     @cached_property
     def detector(self) -> Detector:
         return Detector(self.settings.detector, self.device, self.threads)
 
-    def quick(self, photos: Sequence[Photo]) -> list[list[Sighting]]:
+    def quick(self, photos: Sequence[Photo]) -> Sightings:
         """One backbone run a photo."""
-        scenes = self._with_close_ups(photos, [[] for _ in photos])
-        return [[scene.whole, *scene.regions(scene.frame, REGIONS_IN_A_PHOTO)] for scene in scenes]
+        scenes = self._scenes(photos, [[] for _ in photos])
+        regions = self.spotter.regions([scene.overview for scene in scenes], REGIONS_IN_A_PHOTO)
+        return _by_photo(scenes, [scene.whole for scene in scenes] + regions)
 
-    def detailed(self, photos: Sequence[Photo]) -> list[list[Sighting]]:
+    def detailed(self, photos: Sequence[Photo]) -> Sightings:
         """The detector, and a run for the whole photo and for each of the detections that gain most."""
         detections = self.detector(photos)
-        close_ups = [self._close_ups(*pair) for pair in zip(photos, detections, strict=True)]
-        results = []
-        for scene, detected in zip(self._with_close_ups(photos, close_ups), detections, strict=True):
-            labelled = [(Region(each.label, each.box), each.score) for each in detected]
-            individuals = scene.individuals(labelled, Origin.DETECTOR)
-            found = scene.regions(scene.frame, REGIONS_IN_A_PHOTO)
-            for close_up in list(scene.views)[1:]:
-                found += scene.regions(close_up, REGIONS_IN_A_CROP)
-            results.append(
-                [scene.whole, *merged(individuals, found, MOST_OBJECTS - 1, self.nouns.vocabulary)]
-            )
-        return results
+        scenes = self._scenes(photos, list(map(self._close_ups, photos, detections)))
+        labelled = [
+            Labelled(Region(each.label, each.box), scene.views_of(each.box)[0], each.score)
+            for scene, detected in zip(scenes, detections, strict=True)
+            for each in detected
+        ]
+        individuals = self.spotter.individuals(labelled, Origin.DETECTOR)
+        regions = self.spotter.regions([scene.overview for scene in scenes], REGIONS_IN_A_PHOTO)
+        # Stuff is left to the whole photo, which has all of it.
+        close_ups = [view for scene in scenes for view in scene.close_ups]
+        regions += self.spotter.regions(close_ups, REGIONS_IN_A_CROP, stuff=False)
+        found = zip(scenes, _by_photo(scenes, individuals), _by_photo(scenes, regions), strict=True)
+        return [[scene.whole, *merged(*both, MOST_OBJECTS - 1, self.vocabulary)] for scene, *both in found]
 
-    def given(self, photos: Sequence[Photo], given: Sequence[Sequence[Region]]) -> list[list[Sighting]]:
-        """A run for the whole photo and for each region. One that has no mask is outlined."""
+    def given(self, photos: Sequence[Photo], given: Sequence[Sequence[Region]]) -> Sightings:
+        """A run for the whole photo and for each region."""
         close_ups = [
-            [view_of(region.box, photo, self.settings.backbone) for region in each]
-            for photo, each in zip(photos, given, strict=True)
+            [view_of(region.box, photo, self.settings.backbone) for region in regions]
+            for photo, regions in zip(photos, given, strict=True)
         ]
-        return [
-            [scene.whole, *scene.individuals([(region, 1.0) for region in each], Origin.GIVEN, views)]
-            for scene, each, views in zip(
-                self._with_close_ups(photos, close_ups), given, close_ups, strict=True
-            )
+        scenes = self._scenes(photos, close_ups)
+        labelled = [
+            Labelled(region, scene.views[box])
+            for scene, regions, boxes in zip(scenes, given, close_ups, strict=True)
+            for region, box in zip(regions, boxes, strict=True)
         ]
+        individuals = self.spotter.individuals(labelled, Origin.GIVEN)
+        return _by_photo(scenes, [scene.whole for scene in scenes] + individuals)
 
-    def again(self, photos: Sequence[Photo], found: Sequence[Sequence[FoundObject]]) -> list[list[Sighting]]:
+    def again(self, photos: Sequence[Photo], found: Sequence[Sequence[FoundObject]]) -> Sightings:
         """Objects that were found before, in the views that they had."""
-        views = look(
-            self.backbone, photos, [[each.view for each in objects] for objects in found], self.device
-        )
+        backbone = self.spotter.backbone
+        views = look(backbone, photos, [[each.view for each in objects] for objects in found], self.device)
         return [
-            sight(self.backbone, [(each, seen[each.view]) for each in objects])
+            sight(backbone, [(each, seen[each.view]) for each in objects])
             for objects, seen in zip(found, views, strict=True)
         ]
 
-    def scenes(self, photos: Sequence[Photo], boxes: Sequence[Sequence[Box]]) -> list[Scene]:
-        """A backbone run for each box of each photo."""
-        views = look(self.backbone, photos, boxes, self.device)
-        tokens = torch.stack([view.tokens for each in views for view in each.values()])
-        patch_nouns = map(self.nouns.of_patches, self.backbone.patches(tokens))
-        firsts = torch.stack([next(iter(each.values())).tokens for each in views])
-        each_alone = torch.arange(len(firsts), device=self.device)
-        vectors = self.backbone.pool(firsts, each_alone, firsts.new_ones(firsts.shape[:2]))
-        parts = self.backbone, self.nouns, self.outliner
-        return [
-            Scene(*parts, photo, each, {box: next(patch_nouns) for box in each}, vector)
-            for photo, each, vector in zip(photos, views, vectors, strict=True)
-        ]
-
-    def _with_close_ups(self, photos: Sequence[Photo], close_ups: Sequence[Sequence[Box]]) -> list[Scene]:
-        return self.scenes(photos, [[frame_of(p), *each] for p, each in zip(photos, close_ups, strict=True)])
+    def _scenes(self, photos: Sequence[Photo], close_ups: Sequence[Sequence[Box]]) -> list[Scene]:
+        boxes = [[frame_of(photo), *each] for photo, each in zip(photos, close_ups, strict=True)]
+        return self.spotter.scenes(photos, boxes)
 
     def _close_ups(self, photo: Photo, detections: Sequence[Detection]) -> list[Box]:
         chosen: list[Box] = []
         for each in sorted(detections, key=lambda each: -each.score * each.box.area**0.25):
             view = view_of(each.box, photo, self.settings.backbone)
-            is_new = view.area < LARGEST_CROP * frame_of(photo).area and all(
-                view.iou(c) < 0.6 for c in chosen
-            )
-            if each.score >= LEAST_SCORE_FOR_A_CROP and is_new:
+            is_closer = view.area < LARGEST_CROP * frame_of(photo).area
+            if each.score >= LEAST_SCORE_FOR_A_CROP and is_closer and all(view.iou(c) < 0.6 for c in chosen):
                 chosen.append(view)
         return chosen[:MOST_CROPS]
+
+
+def _by_photo(scenes: Sequence[Scene], sightings: Sequence[Sighting]) -> Sightings:
+    lists: Sightings = [[] for _ in scenes]
+    list_of: dict[View, list[Sighting]] = {
+        view: own
+        for scene, own in zip(scenes, lists, strict=True)
+        for view in (scene.whole.view, *scene.views.values())
+    }
+    for each in sightings:
+        list_of[each.view].append(each)
+    return lists

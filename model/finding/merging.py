@@ -26,7 +26,8 @@ def merged(
     """
     kept = list(individuals)
     for region in sorted(regions, key=lambda each: each.view.box.area):
-        twins = (index for index, each in enumerate(kept) if _are_one(each.found, region.found, vocabulary))
+        near = (index for index, each in enumerate(kept) if each.found.box.meets(region.found.box))
+        twins = (index for index in near if _are_one(kept[index].found, region.found, vocabulary))
         twin = next(twins, None)
         if twin is None:
             kept.append(region)
@@ -50,13 +51,11 @@ def _are_one(kept: FoundObject, region: FoundObject, vocabulary: Vocabulary) -> 
 
 
 def _area(found: FoundObject) -> float:
-    return float((found.mask or FULL).bits.mean()) * found.box.area
+    return (found.mask or FULL).area(found.box)
 
 
 def _shared_area(first: FoundObject, second: FoundObject) -> float:
     box = first.box.intersection(second.box)
-    if not box.area:
-        return 0.0
     ours, theirs = ((each.mask or FULL).coverage(each.box, box, _GRID, _GRID) for each in (first, second))
     return float((ours * theirs).mean()) * box.area
 

@@ -1,15 +1,17 @@
 """What a patch, a region or a photo is, among the vocabulary's nouns."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from ..backbones.pooling import weighted_sums
 from ..checkpoint import WordVectors
 from ..vocabulary import Kind, Vocabulary, normalise
-from .views import View
+from .scene import NamedView
+from .views import Shapes
 
 NOUNS_KEPT = 8
 PHOTO_NOUNS_KEPT = 32
@@ -59,37 +61,40 @@ class Nouns:
         unworn = (shares @ self._no_wearer).clamp(min=1e-6)
         return torch.where(self._is_worn, shares / unworn[..., None], shares)
 
-    def of_photo(self, vector: Tensor) -> Tensor:
-        return _softmax(vector @ self._text.T, self._not_a_photo)
+    def of_photos(self, vectors: Tensor) -> Tensor:
+        return _softmax(vectors @ self._text.T, self._not_a_photo)
 
-    def clues(self, view: View, patches: Tensor, priors: Tensor, vectors: Tensor, photo: Tensor) -> Tensor:
-        """[N, K, CLUES], from the nouns of the patches [P, K] and of the photo [K], for N regions."""
-        size = priors.sum(1, keepdim=True).clamp(min=1e-6)
-        overall, pooled = priors @ patches / size, self.of_patches(vectors)
-        peak = (priors.square() @ patches.square()).sqrt().clamp(max=1)
+    def clues(self, shapes: Shapes[NamedView]) -> Tensor:
+        """[N, K, CLUES]"""
+        views, view = shapes.views, shapes.view
+        patches, low = torch.stack([each.nouns for each in views]), torch.stack([each.low for each in views])
+        overall, pooled = shapes.means(patches), self.of_patches(shapes.vectors)
+        peak = weighted_sums(shapes.priors.square(), view, patches.square()).sqrt().clamp(max=1)
+        photo, everywhere = torch.stack([each.photo_nouns for each in views])[view], patches.sum(1)[view]
         # SigLIP keeps notes on the photo in blank patches of background, which then look like its subject.
-        contrast = priors @ view.contrast[:, None] / size
-        background = functional.cosine_similarity(priors @ view.low, view.low.mean(0)[None])[:, None]
+        contrast = shapes.means(_contrast(torch.stack([each.pixels for each in views]), views[0].grid))
+        background = functional.cosine_similarity(shapes.means(low), low.mean(1)[view])[:, None]
         stuff = overall @ self._is_stuff.float()[:, None]
-        measures = overall, pooled, peak, photo, size, patches.sum(0), 10 * contrast, background, stuff
+        measures = overall, pooled, peak, photo, shapes.sizes, everywhere, 10 * contrast, background, stuff
         amounts = [(each + 1e-5).log() for each in measures]
         kinds = self._is_stuff.float(), self._is_worn.float()
         return torch.stack(torch.broadcast_tensors(*amounts, *kinds), dim=-1)
 
-    def of_regions(
-        self, view: View, patches: Tensor, priors: Tensor, vectors: Tensor, photo: Tensor
-    ) -> Tensor:
-        """[N, K]: the probability that each region is each noun."""
-        logits = self.namer(self.clues(view, patches, priors, vectors, photo))
-        return logits.sigmoid().masked_fill(self._not_an_object, 0)
+    def of_shapes(self, shapes: Shapes[NamedView]) -> Tensor:
+        """[N, K]: the probability that each shape is each noun."""
+        return self.namer(self.clues(shapes)).sigmoid().masked_fill(self._not_an_object, 0)
 
     def family(self, noun: str) -> list[int]:
         """The indices of a noun and its narrower ones, the noun first."""
         return [self.vocabulary.noun_spellings[normalise(name)] for name in self.vocabulary.narrower(noun)]
 
-    def likeness(self, patches: Tensor, noun: str) -> Tensor:
-        """[P]: how much each patch looks like the noun, from 0 to 1."""
-        return (1 + (patches[:, self.family(noun)].sum(1) + 1e-6).log() / 10).clamp(min=0)
+    def likeness(self, patches: Sequence[Tensor], nouns: Sequence[str]) -> Tensor:
+        """[N, P]: how much the patches [P, K] of each object's view look like its noun, from 0 to 1."""
+        is_kind = np.zeros((len(nouns), len(self.is_stuff)), np.float32)
+        for row, noun in zip(is_kind, nouns, strict=True):
+            row[self.family(noun)] = 1
+        shares = torch.stack(list(map(torch.mv, patches, self._text.new_tensor(is_kind))))
+        return (1 + (shares + 1e-6).log() / 10).clamp(min=0)
 
     def likeliest(self, probabilities: Tensor, most: int = NOUNS_KEPT) -> list[dict[str, float]]:
         """[N, K] to each row's likeliest nouns, in order. There is always one."""
@@ -111,10 +116,17 @@ class Nouns:
         total = max(sureness, min(float(shares.sum()), 1))
         kinds = torch.zeros_like(probabilities)
         kinds[family[1:]] = total * (shares / shares.sum())[1:]
-        others = probabilities.index_fill(0, torch.tensor(family, device=kinds.device), 0)
+        others = probabilities.index_fill(0, torch.tensor(family), 0)
         nouns = self.likeliest((kinds + others * (1 - sureness / 2))[None], NOUNS_KEPT - 1)[0]
         name, *narrower = self.vocabulary.narrower(label)
         return nouns | {name: max(total - sum(nouns.get(each, 0) for each in narrower), LEAST_PROBABILITY)}
+
+
+def _contrast(pixels: Tensor, grid: int) -> Tensor:
+    """[V, 3, S, S] to [V, P, 1]: the standard deviation of each patch's brightness."""
+    gray = pixels.mean(1)
+    mean, mean_square = functional.adaptive_avg_pool2d(torch.stack([gray, gray.square()]), grid)
+    return (mean_square - mean.square()).clamp(min=1e-6).sqrt().flatten(1)[..., None]
 
 
 def _softmax(logits: Tensor, ruled_out: Tensor) -> Tensor:

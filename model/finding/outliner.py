@@ -14,34 +14,44 @@ from ..backbones import crops
 from ..geometry import Box
 from ..masks import FULL, Mask
 from ..photos import Photo
-from .views import View
+from .views import View, numbered
 
 COARSE, FINE = 16, 64
 """The sides of the grids, over the box, on which the tokens and the pixels are read."""
 WIDTH = 64
+SEEDS = 4
+"""Maps over a view that say where the object may be. Each spreads to the patches that look alike."""
+KINSHIP_TEMPERATURE = 0.1
 
 
 class Cues(NamedTuple):
-    """N boxes, each in its own copy of a view of G x G patches."""
+    """N boxes in V views of P patches."""
 
     tokens: Tensor
-    """[N, G * G, D]"""
+    """[V, P, 2 * D]: the last layer's and the middle one's."""
+    kinship: Tensor
+    """[V, 2, P, P]: by each layer, which other patches a patch looks like. Rows sum to one."""
+    view: Tensor
+    """[N]"""
     likeness: Tensor
-    """[N, G * G]: how much each patch looks like the object's noun, from 0 to 1."""
+    """[N, P]: how much each patch looks like the object's noun, from 0 to 1."""
     place: Tensor
-    """[N, 4]: the box's corners, where the view runs from -1 to 1."""
+    """[N, 4]: the box's corners, where the view runs from -1 to 1. With left and right swapped, a mirror."""
     pixels: Tensor
     """[N, 3, FINE, FINE]: the box itself."""
 
 
-def cues_of(photo: Photo, boxes: Sequence[Box], views: Sequence[View], likeness: Tensor) -> Cues:
-    tokens = torch.stack([view.tokens for view in views])
-    corners = tokens.new_tensor([box.corners for box in boxes]).view(-1, 2, 2)
-    frames = tokens.new_tensor([view.box for view in views]).view(-1, 2, 2)
+def cues_of(boxes: Sequence[tuple[Photo, Box]], views: Sequence[View], likeness: Tensor) -> Cues:
+    distinct, view = numbered(views)
+    layers = torch.stack([torch.stack([each.tokens, each.middle]) for each in distinct])
+    units = functional.normalize(layers - layers.mean(2, keepdim=True), dim=-1)
+    itself = torch.eye(layers.shape[2], dtype=torch.bool, device=layers.device)
+    kinship = (units @ units.mT / KINSHIP_TEMPERATURE).masked_fill(itself, -torch.inf).softmax(-1)
+    corners = layers.new_tensor([box.corners for _, box in boxes]).view(-1, 2, 2)
+    frames = layers.new_tensor([each.box for each in views]).view(-1, 2, 2)
     place = 2 * (corners - frames[:, :1]) / frames[:, 1:] - 1
-    return Cues(
-        tokens, likeness, place.flatten(1), crops([(photo, box) for box in boxes], FINE, tokens.device)
-    )
+    pixels = crops(boxes, FINE, layers.device)
+    return Cues(layers.transpose(1, 2).flatten(2), kinship, view, likeness, place.flatten(1), pixels)
 
 
 def _layer(inputs: int, outputs: int, stride: int = 1, dilation: int = 1) -> nn.Sequential:
@@ -56,7 +66,7 @@ def _doubled(maps: Tensor) -> Tensor:
 class Outliner(nn.Module):
     def __init__(self, token_width: int) -> None:
         super().__init__()
-        self.narrow = nn.Sequential(nn.Dropout(0.1), nn.Linear(token_width, WIDTH - 4))
+        self.narrow = nn.Linear(2 * token_width, WIDTH - 4 - 2 * SEEDS)
         self.pixels = nn.ModuleList([_layer(3, 8), _layer(8, 16, stride=2), _layer(16, 32, stride=2)])
         self.join = _layer(WIDTH + 32, WIDTH)
         self.context = nn.ModuleList(_layer(WIDTH, WIDTH, dilation=step) for step in (2, 4, 1))
@@ -84,13 +94,31 @@ class Outliner(nn.Module):
     def _inside_box(self, cues: Cues) -> Tensor:
         """[N, WIDTH, COARSE, COARSE]"""
         count, patches = cues.likeness.shape
-        steps = (torch.arange(COARSE, device=cues.place.device) + 0.5) / COARSE
-        within = torch.stack(torch.meshgrid(steps, steps, indexing="xy"), dim=-1).expand(count, -1, -1, -1)
+        maps = [self.narrow(cues.tokens)[cues.view], 3 * cues.likeness[..., None], 3 * _spread(cues)]
+        maps = torch.cat(maps, dim=-1).unflatten(1, (-1, round(patches**0.5))).permute(0, 3, 1, 2)
+        within = _cell_centres(COARSE, maps.device).expand(count, -1, -1, -1)
         start, end = cues.place[:, None, None].chunk(2, dim=-1)
-        maps = torch.cat([self.narrow(cues.tokens).float(), 3 * cues.likeness[..., None]], dim=-1)
-        maps = maps.unflatten(1, (-1, round(patches**0.5))).permute(0, 3, 1, 2)
         sampled = functional.grid_sample(maps, start + within * (end - start), "bilinear", "border", False)
         # A cell's place in the box, and how coarsely the view sees the box.
-        zoom = (end - start).log().mean(-1, keepdim=True).expand(-1, COARSE, COARSE, -1)
+        zoom = (end - start).abs().log().mean(-1, keepdim=True).expand(-1, COARSE, COARSE, -1)
         geometry = torch.cat([4 * within - 2, zoom], dim=-1).permute(0, 3, 1, 2)
         return torch.cat([sampled, geometry], dim=1).contiguous(memory_format=torch.channels_last)
+
+
+def _spread(cues: Cues) -> Tensor:
+    """[N, P, 2 * SEEDS]. Background gives itself away: the patches like it go on outside the box."""
+    side = round(cues.likeness.shape[1] ** 0.5)
+    start, end = cues.place[:, None].chunk(2, dim=-1)
+    reach = (end - start).abs() / 2 + 1 / side
+    away = (2 * _cell_centres(side, start.device).flatten(0, 1) - 1 - (start + end) / 2).abs()
+    inside = ((reach - away) * side / 2).clamp(0, 1).prod(-1)
+    core = (-3 * (away / reach).square().sum(-1)).clamp(min=-20).exp()
+    seeds = torch.stack([inside, core, cues.likeness, inside * cues.likeness], dim=-1)
+    spread = (cues.kinship[cues.view] @ seeds[:, None]).transpose(1, 2).flatten(2)
+    return spread / (spread.amax(1, keepdim=True) + 0.05)
+
+
+def _cell_centres(side: int, device: torch.device) -> Tensor:
+    """[side, side, 2]: x and y, from 0 to 1."""
+    steps = (torch.arange(side, device=device) + 0.5) / side
+    return torch.stack(torch.meshgrid(steps, steps, indexing="xy"), dim=-1)

@@ -59,17 +59,17 @@ def _distinct(pieces: NDArray[np.bool_], most: int) -> list[int]:
 
 
 def sharpen(maps: Tensor, pixel_colours: Tensor, patch_colours: Tensor) -> Tensor:
-    """maps [R, P] to bitmaps [R, S, S]: each pixel follows the nearby patches that have its colour.
+    """maps [V, R, P] to bitmaps [V, R, S, S]: each pixel follows the nearby patches that have its colour.
 
-    pixel_colours [S, S, L] and patch_colours [P, L] are histograms.
+    pixel_colours [V, S, S, L] and patch_colours [V, P, L] are histograms.
     """
-    side = len(pixel_colours)
+    side = pixel_colours.shape[1]
     pixels = (torch.arange(side, device=maps.device) + 0.5) / SAMPLES
     patches = torch.arange(side // SAMPLES, device=maps.device) + 0.5
-    near = (-(((pixels[:, None] - patches) / REACH) ** 2) / 2).clamp(min=-20).exp()
-    votes = (pixel_colours.flatten(0, 1) @ patch_colours.T + 0.005) * torch.kron(near, near)
-    fine = (maps.sqrt() @ votes.T) / votes.sum(1)
-    return (fine >= 0.5 * fine.amax(1, keepdim=True)).view(-1, side, side)
+    near = (-(((patches[:, None] - pixels) / REACH) ** 2) / 2).clamp(min=-20).exp()
+    votes = (patch_colours @ pixel_colours.flatten(1, 2).mT).add_(0.005).mul_(torch.kron(near, near))
+    fine = maps.sqrt() @ votes / votes.sum(1, keepdim=True)
+    return (fine >= 0.5 * fine.amax(-1, keepdim=True)).unflatten(-1, (side, side))
 
 
 def shape_of(bitmap: NDArray[np.bool_], view: Box) -> tuple[Box, Mask]:

@@ -2,16 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from typing import Generic, TypeVar
 
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn import functional
 
 from ..backbones import Backbone, crops
+from ..backbones.pooling import weighted_sums
 from ..geometry import Box
-from ..masks import FULL, Mask
+from ..masks import FULL
 from ..objects import FoundObject
 from ..photos import Photo
 
@@ -32,21 +32,8 @@ class View:
     def grid(self) -> int:
         return round(len(self.tokens) ** 0.5)
 
-    @cached_property
-    def contrast(self) -> Tensor:
-        """[P]: the standard deviation of each patch's brightness."""
-        gray = self.pixels.mean(0, keepdim=True)
-        mean, mean_square = functional.adaptive_avg_pool2d(torch.cat([gray, gray.square()]), self.grid)
-        return (mean_square - mean.square()).clamp(min=1e-6).sqrt().flatten()
 
-    def priors(self, shapes: Sequence[tuple[Box, Mask | None]]) -> Tensor:
-        """[N, P]: how much of each patch each shape covers."""
-        covered = [(mask or FULL).coverage(box, self.box, self.grid, self.grid) for box, mask in shapes]
-        return torch.from_numpy(np.stack(covered)).flatten(1).to(self.tokens.device)
-
-    def pool(self, backbone: Backbone, priors: Tensor) -> Tensor:
-        """[N, vector_width]"""
-        return backbone.pool(self.tokens[None], priors.new_zeros(len(priors), dtype=torch.long), priors)
+AnyView = TypeVar("AnyView", bound=View, covariant=True)
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,18 +41,40 @@ class Sighting:
     found: FoundObject
     view: View
     prior: Tensor
-    """[P]"""
+    """[P]: how much of each patch the object covers."""
     vector: Tensor
     """[vector_width]"""
+    middle: Tensor
+    """[M]: the mean of the middle tokens that the object covers."""
 
-    @property
-    def middle(self) -> Tensor:
-        """[M]: the mean of the middle tokens that the object covers."""
-        return self.prior @ self.view.middle / self.prior.sum().clamp(min=1e-6)
+
+class Shapes(Generic[AnyView]):
+    """N shapes, each over the patches of a view. Those of many views and photos are pooled at once."""
+
+    def __init__(self, backbone: Backbone, views: Sequence[AnyView], priors: Tensor) -> None:
+        self._own_views, self.priors = views, priors
+        self.views, self.view = numbered(views)
+        self.sizes = priors.sum(1, keepdim=True).clamp(min=1e-6)
+        self.vectors = backbone.pool(torch.stack([each.tokens for each in self.views]), self.view, priors)
+
+    def means(self, cells: Tensor) -> Tensor:
+        """A value for each patch of the distinct views [V, P, C] to its mean under each shape [N, C]."""
+        return weighted_sums(self.priors, self.view, cells) / self.sizes
+
+    def sightings(self, found: Sequence[FoundObject]) -> list[Sighting]:
+        middles = self.means(torch.stack([each.middle for each in self.views]))
+        rows = zip(found, self._own_views, self.priors, self.vectors, middles, strict=True)
+        return [Sighting(*row) for row in rows]
 
 
 def frame_of(photo: Photo) -> Box:
     return Box(0, 0, photo.width, photo.height)
+
+
+def numbered(views: Sequence[AnyView]) -> tuple[list[AnyView], Tensor]:
+    """The distinct views, and the index of each given one among them."""
+    places = {view: index for index, view in enumerate(dict.fromkeys(views))}
+    return list(places), torch.tensor([places[view] for view in views], device=views[0].tokens.device)
 
 
 def look(
@@ -81,14 +90,12 @@ def look(
     return [{box: View(box, *next(runs)) for box in each} for each in distinct]
 
 
+def shapes_of(backbone: Backbone, pairs: Sequence[tuple[FoundObject, AnyView]]) -> Shapes[AnyView]:
+    covered = [(each.mask or FULL).coverage(each.box, view.box, view.grid, view.grid) for each, view in pairs]
+    views = [view for _, view in pairs]
+    return Shapes(backbone, views, torch.from_numpy(np.stack(covered)).flatten(1).to(views[0].tokens.device))
+
+
 def sight(backbone: Backbone, pairs: Sequence[tuple[FoundObject, View]]) -> list[Sighting]:
     """Objects whose shapes are known, each in a view."""
-    sightings: dict[int, Sighting] = {}
-    for view in dict.fromkeys(view for _, view in pairs):
-        inside = {index: found for index, (found, its_view) in enumerate(pairs) if its_view is view}
-        priors = view.priors([(found.box, found.mask) for found in inside.values()])
-        for (index, found), prior, vector in zip(
-            inside.items(), priors, view.pool(backbone, priors), strict=True
-        ):
-            sightings[index] = Sighting(found, view, prior, vector)
-    return [sightings[index] for index in range(len(pairs))]
+    return shapes_of(backbone, pairs).sightings([found for found, _ in pairs]) if pairs else []

@@ -7,7 +7,7 @@ from safetensors import safe_open
 from safetensors.torch import load_file, save_file
 
 from ..checkpoint import DESCRIPTION_FILE, Checkpoint
-from ..finding.finder import Finder
+from ..finding.spotter import Spotter
 from ..runtime import pick_device
 from ..settings import ModelSettings
 from ..starting import untrained
@@ -18,6 +18,7 @@ from . import sources
 from .cache import CachedTower
 from .naming import train_namer
 from .outlining import train_outliner
+from .scales import scale_directions
 from .scoring import Scoring
 from .statements import statements
 from .survey import survey
@@ -37,18 +38,19 @@ def make(data: Path, cache: Path, out: Path) -> None:
     """Makes the default model from DATA/coco and DATA/apascal."""
     device = pick_device()
     weights = Weights.load(_untrained(cache / "untrained", device))
-    finder = Finder(weights, device)
-    finder.backbone.tower = CachedTower(finder.backbone.tower, cache / "views")
+    spotter = Spotter(weights, device)
+    spotter.backbone.tower = CachedTower(spotter.backbone.tower, cache / "views")
     coco = sources.coco(data / "coco")
-    metrics = _outliner(finder, coco, cache / "outliner.safetensors")
-    seen = survey(finder, coco + sources.apascal(data / "apascal"))
+    metrics = _outliner(spotter, coco, cache / "outliner.safetensors")
+    seen = survey(spotter, coco + sources.apascal(data / "apascal"))
 
     torch.manual_seed(0)
     metrics |= train_namer(weights.namer, seen, weights.vocabulary)
     targets = targets_of(statements(seen, weights.vocabulary), seen, weights.vocabulary)
     scoring = Scoring(weights, seen, targets)
     metrics |= {f"{name}, untrained": value for name, value in scoring.held_out_map().items()}
-    start_from_teacher(weights, seen, targets)
+    encoder = TextEncoder(weights.settings.backbone.name, device)
+    start_from_teacher(weights, seen, targets, scale_directions(weights.vocabulary, encoder))
     scoring.train()
     scoring.calibrate()
     metrics |= scoring.held_out_map()
@@ -67,14 +69,14 @@ def _untrained(folder: Path, device: torch.device) -> Checkpoint:
     return untrained(settings, Vocabulary.default(), TextEncoder(settings.backbone.name, device)).save(folder)
 
 
-def _outliner(finder: Finder, coco: list[sources.Source], file: Path) -> dict[str, float]:
+def _outliner(spotter: Spotter, coco: list[sources.Source], file: Path) -> dict[str, float]:
     if not file.exists():
         torch.manual_seed(0)
-        metrics = {name: str(value) for name, value in train_outliner(finder, coco).items()}
+        metrics = {name: str(value) for name, value in train_outliner(spotter, coco).items()}
         save_file(
-            {name: each.contiguous() for name, each in finder.outliner.state_dict().items()}, file, metrics
+            {name: each.contiguous() for name, each in spotter.outliner.state_dict().items()}, file, metrics
         )
-    finder.outliner.load_state_dict(load_file(file))
+    spotter.outliner.load_state_dict(load_file(file))
     with safe_open(file, "pt") as stored:
         return {name: round(float(value), 3) for name, value in stored.metadata().items()}
 

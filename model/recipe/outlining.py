@@ -1,31 +1,41 @@
-"""Teaches the outliner from COCO's masks."""
+"""Teaches the outliner from COCO's masks, and from SAM's where a photo has none."""
 
 from collections.abc import Sequence
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
-from tqdm import trange
+from tqdm import tqdm, trange
 
-from ..finding.finder import Finder
 from ..finding.outliner import FINE, Cues, Outliner
-from .looking import in_each_view, scenes
+from ..finding.spotter import Labelled, Spotter
+from .looking import scenes
+from .sam import Sam
 from .sources import SMALLEST_CLOSE_UP, Source
 
-EPOCHS = 8
+EPOCHS = 14
 BATCH_SIZE = 16
 LEARNING_RATE = 4e-3
 JITTER = 0.08
 """A detector's box misses each edge by up to about this share of its size."""
+DROPOUT = 0.25
+"""Of the tokens' channels. There are few photos, and their tokens would give each one away."""
 
 
-def train_outliner(finder: Finder, sources: Sequence[Source]) -> dict[str, float]:
+def train_outliner(spotter: Spotter, sources: Sequence[Source]) -> dict[str, float]:
     masked = [source for source in sources if any(each.region.mask for each in source.objects)]
     # The outliner has few settings to choose, so it keeps back fewer photos than the scorer.
     held = [source for source in masked if source.is_held_out][::3]
-    cues, targets = _lessons(finder, [source for source in masked if source not in held])
-    outliner = finder.outliner.train()
-    optimiser = torch.optim.AdamW(outliner.parameters(), weight_decay=0.1)
+    taught = [source for source in masked if source not in held]
+    if boxed := [source for source in sources if source not in masked]:
+        taught += map(Sam(spotter.device).outlined, tqdm(boxed, "Asking SAM", unit="photo", disable=None))
+    _fit(spotter.outliner, *_lessons(spotter, taught))
+    return _measure(spotter.outliner, *_lessons(spotter, held))
+
+
+def _fit(outliner: Outliner, cues: Cues, targets: Tensor) -> None:
+    optimiser = torch.optim.AdamW(outliner.train().parameters(), weight_decay=0.1, fused=True)
     steps = EPOCHS * (len(targets) // BATCH_SIZE)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, LEARNING_RATE, total_steps=steps, pct_start=0.1)
     for _ in trange(EPOCHS, desc="Training the outliner", unit="epoch", disable=None):
@@ -37,31 +47,42 @@ def train_outliner(finder: Finder, sources: Sequence[Source]) -> dict[str, float
             (loss - _iou(logits.sigmoid(), wanted).mean()).backward()
             optimiser.step()
             schedule.step()
-    return _measure(outliner.eval(), *_lessons(finder, held))
+    outliner.eval()
 
 
 @torch.no_grad()
-def _lessons(finder: Finder, sources: Sequence[Source]) -> tuple[Cues, Tensor]:
-    """Cues in half precision, and the true masks [N, FINE, FINE]."""
-    lessons = []
-    for source, scene in scenes(finder, sources, "Looking at masks"):
-        regions = [each.region for each in source.objects]
-        large = [r for r in regions if r.mask and r.mask.bits.mean() * r.box.area >= SMALLEST_CLOSE_UP / 2]
-        if pairs := in_each_view(source, scene, large):
-            cues = scene.cues([region for region, _ in pairs], [view for _, view in pairs])
-            masks = [torch.from_numpy(r.mask.coverage(r.box, r.box, FINE, FINE)) for r, _ in pairs if r.mask]
-            lessons.append([each.half() for each in (*cues, torch.stack(masks).to(finder.device))])
+def _lessons(spotter: Spotter, sources: Sequence[Source]) -> tuple[Cues, Tensor]:
+    """Each object in each view that holds it: cues in half precision, and true masks [N, FINE, FINE]."""
+    lessons, view_count = [], 0
+    for source, scene in scenes(spotter, sources, "Looking at masks"):
+        regions = (each.region for each in source.objects)
+        seen = [
+            (Labelled(region, view), region.mask.coverage(region.box, region.box, FINE, FINE))
+            for region in regions
+            if region.mask and region.mask.area(region.box) >= SMALLEST_CLOSE_UP / 2
+            for view in scene.views_of(region.box)
+        ]
+        if seen:
+            labelled, masks = zip(*seen, strict=True)
+            cues = spotter.cues(labelled)
+            parts = *cues._replace(view=cues.view + view_count), cues.place.new_tensor(np.stack(masks))
+            lessons.append([each.half() if each.is_floating_point() else each for each in parts])
+            view_count += len(cues.tokens)
     *cues, targets = map(torch.cat, zip(*lessons, strict=True))
     return Cues(*cues), targets
 
 
 def _some(cues: Cues, rows: Tensor) -> Cues:
-    return Cues(*(each[rows].float() for each in cues))
+    views, view = cues.view[rows].unique(return_inverse=True)
+    of_views = (each.index_select(0, views).float() for each in (cues.tokens, cues.kinship))
+    return Cues(*of_views, view, *(each[rows].float() for each in (cues.likeness, cues.place, cues.pixels)))
 
 
 def _varied(cues: Cues, targets: Tensor) -> tuple[Cues, Tensor]:
-    """Moves each box's edges a little, shuffles its colours, and mirrors half of the batches."""
+    """Moves each box's edges a little, mirrors half of them, shuffles colours and drops channels."""
     moves = JITTER * (2 * torch.rand_like(cues.place) - 1) * torch.rand_like(cues.place[:, :1])
+    mirrored = torch.rand_like(moves[:, :1]) < 0.5
+    moves = moves + mirrored * moves.new_tensor([1, 0, -1, 0])
     start, end = cues.place.chunk(2, dim=1)
     place = cues.place + moves * (end - start).repeat(1, 2)
     near, far = moves.chunk(2, dim=1)
@@ -69,12 +90,8 @@ def _varied(cues: Cues, targets: Tensor) -> tuple[Cues, Tensor]:
     grid = functional.affine_grid(transform, [len(targets), 1, FINE, FINE], align_corners=False)
     pixels = functional.grid_sample(cues.pixels[:, torch.randperm(3)], grid, "bilinear", "border", False)
     targets = functional.grid_sample(targets[:, None], grid, "bilinear", "zeros", False)[:, 0]
-    if torch.rand(()) < 0.5:
-        return cues._replace(place=place, pixels=pixels), targets
-    side = round(cues.likeness.shape[1] ** 0.5)
-    tokens, likeness = (each.unflatten(1, (side, side)).flip(2).flatten(1, 2) for each in cues[:2])
-    mirrored = place[:, [2, 1, 0, 3]] * place.new_tensor([-1, 1, -1, 1])
-    return Cues(tokens, likeness, mirrored, pixels.flip(-1)), targets.flip(-1)
+    tokens = cues.tokens.mul_(functional.dropout(torch.ones_like(cues.tokens[:, :1]), DROPOUT))
+    return cues._replace(tokens=tokens, place=place, pixels=pixels), targets
 
 
 def _iou(first: Tensor, second: Tensor) -> Tensor:

@@ -12,6 +12,7 @@ from tqdm import trange
 
 from ..network import Inputs
 from ..training import losses
+from ..training.settings import TrainingSettings
 from ..weights import Weights
 from .logistic import fit_logistic
 from .survey import Survey
@@ -26,7 +27,7 @@ HOLD = 0.003
 """The weight of the teacher's score where nothing is said."""
 SURE = 0.7
 """Above this, the teacher's score makes a pair for the contrastive loss as a label does."""
-LAMBDA_DIV, LAMBDA_SUP = 0.004, 0.5
+LAMBDA_DIV, LAMBDA_SUP = TrainingSettings().lambda_div, TrainingSettings().lambda_sup
 PLATT_SPREAD = 0.2
 
 

@@ -57,7 +57,7 @@ def apascal(folder: Path) -> list[Source]:
 
 def _worth_a_run(regions: Sequence[Region], chance: random.Random) -> tuple[Region, ...]:
     """A few of those with a mask, which teach the outliner too."""
-    large = [r for r in regions if r.mask and r.mask.bits.mean() * r.box.area >= SMALLEST_CLOSE_UP]
+    large = [r for r in regions if r.mask and r.mask.area(r.box) >= SMALLEST_CLOSE_UP]
     chance.shuffle(large)
     people = [each for each in large if each.name == "person"]
     things = [each for each in large if each.name != "person"]

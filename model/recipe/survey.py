@@ -2,20 +2,23 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
-from ..finding.finder import REGIONS_IN_A_PHOTO, Finder
-from ..finding.naming import CLUES, NOUNS_KEPT
+from ..backbones import view_of
+from ..finding.finder import REGIONS_IN_A_PHOTO
+from ..finding.naming import NOUNS_KEPT
 from ..finding.scene import Scene
-from ..finding.views import Sighting, sight
+from ..finding.spotter import Labelled, Spotter
+from ..finding.views import Shapes, Sighting
 from ..geometry import Box
-from ..objects import FoundObject, Origin
-from .looking import in_each_view, scenes
+from ..objects import Origin
+from ..settings import BackboneSettings
+from .looking import scenes
 from .sources import Source
 
 SMALLEST_SIDE = 40
@@ -57,40 +60,45 @@ class Survey:
 
 
 @torch.no_grad()
-def survey(finder: Finder, sources: Sequence[Source]) -> Survey:
-    samples, tokens, low, rows = [], [], [], []
-    for source, scene in scenes(finder, sources, "Looking at objects"):
-        found = [scene.whole, *scene.regions(scene.frame, REGIONS_IN_A_PHOTO)] if source.is_scene else []
+def survey(spotter: Spotter, sources: Sequence[Source]) -> Survey:
+    samples, tokens, low, columns = [], [], [], []
+    for source, scene in scenes(spotter, sources, "Looking at objects"):
+        found = (
+            [scene.whole, *spotter.regions([scene.overview], REGIONS_IN_A_PHOTO)] if source.is_scene else []
+        )
+        found += spotter.individuals(_boxed(source, scene, spotter.backbone.settings), Origin.GIVEN)
+        samples += [Sample(source, each.found.name, each.found.box, each.found.origin) for each in found]
         index = {box: len(tokens) + offset for offset, box in enumerate(scene.views)}
         tokens += [view.tokens.half().cpu() for view in scene.views.values()]
         low += [view.low.half().cpu() for view in scene.views.values()]
-        for each in found + _boxed(source, scene):
-            name, box, origin = each.found.name, each.found.box, each.found.origin
-            samples.append(Sample(source, name, box, origin))
-            measured = [part.half().cpu() for part in (each.prior, each.vector, each.middle)]
-            rows.append([torch.tensor(index[each.view.box]), *measured, *_candidates(scene, each)])
-    return Survey(samples, tokens, torch.stack(low), *map(torch.stack, zip(*rows, strict=True)))
+        measured = zip(*((each.prior, each.vector, each.middle) for each in found), strict=True)
+        columns.append(
+            [
+                torch.tensor([index[each.view.box] for each in found]),
+                *(torch.stack(each).half().cpu() for each in measured),
+                *_candidates(spotter, scene, found),
+            ]
+        )
+    return Survey(samples, tokens, torch.stack(low), *map(torch.cat, zip(*columns, strict=True)))
 
 
-def _boxed(source: Source, scene: Scene) -> list[Sighting]:
-    """The dataset's objects, with the outliner's masks even where it has true ones."""
+def _boxed(source: Source, scene: Scene, settings: BackboneSettings) -> list[Labelled]:
+    """The dataset's objects as the indexer may meet them: in a close-up or the whole photo, with no mask."""
     regions = [each.region for each in source.objects if min(each.region.box[2:]) >= SMALLEST_SIDE]
     people = sorted((each for each in regions if each.name == "person"), key=lambda each: -each.box.area)
     regions = [each for each in regions if each not in people[1:]]  # Nothing is said of the others.
-    if not (pairs := in_each_view(source, scene, [*source.close_ups, *regions])):
-        return []
-    masks = scene.outliner.masks(scene.cues([region for region, _ in pairs], [view for _, view in pairs]))
-    objects = [
-        (FoundObject(region.name, Origin.GIVEN, region.box, mask, view, {}), scene.views[view])
-        for (region, view), mask in zip(pairs, masks, strict=True)
+    pairs = [
+        (each, scene.views[view_of(each.box, scene.overview.photo, settings)]) for each in source.close_ups
     ]
-    return sight(scene.backbone, objects)
+    pairs += [(each, scene.overview) for each in (*source.close_ups, *regions) if source.is_scene]
+    return [Labelled(replace(region, mask=None), view) for region, view in dict.fromkeys(pairs)]
 
 
-def _candidates(scene: Scene, sighting: Sighting) -> tuple[Tensor, Tensor]:
-    if sighting.found.origin is not Origin.PATCHES:
-        return torch.zeros(NOUNS_KEPT, dtype=torch.long), torch.zeros(NOUNS_KEPT, CLUES)
-    patches, prior, vector = scene.patch_nouns[scene.frame], sighting.prior[None], sighting.vector[None]
-    (clues,) = scene.nouns.clues(sighting.view, patches, prior, vector, scene.photo_nouns).cpu()
-    nouns = clues[:, :2].sum(1).topk(NOUNS_KEPT).indices
-    return nouns, clues[nouns]
+def _candidates(spotter: Spotter, scene: Scene, found: Sequence[Sighting]) -> tuple[Tensor, Tensor]:
+    views, priors = (
+        [scene.views[each.view.box] for each in found],
+        torch.stack([each.prior for each in found]),
+    )
+    clues = spotter.nouns.clues(Shapes(spotter.backbone, views, priors)).cpu()
+    nouns = clues[..., :2].sum(-1).topk(NOUNS_KEPT).indices
+    return nouns, clues.take_along_dim(nouns[..., None], dim=1)

@@ -22,6 +22,8 @@ UNSAID = 0.25
 """The weight of a no where a description or a caption could have named an attribute, and did not."""
 USUAL = 0.75
 """An attribute that passes this share of its checks, as "dry" does, goes without saying."""
+NEVER_USUAL = ("young",)
+"""It passes its checks only because the photos have so many children to check."""
 MISAPPLIED = 0.005
 """The weight of a no for a smiling wall."""
 
@@ -80,6 +82,7 @@ class _Rules:
         passed = sum((self._flags(each.yes) for each in checks), np.zeros(len(attributes)))
         failed = sum((self._flags(each.no) for each in checks), np.zeros(len(attributes)))
         self.unsaid = UNSAID * (1 - (passed + 0.1) / (passed + failed + 0.2) / USUAL).clip(0)
+        self.unsaid[self._flags(NEVER_USUAL)] = UNSAID
 
     def apply(self, statement: Statement) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         """For each attribute, its probability or NaN, and how firmly that follows."""

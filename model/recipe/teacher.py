@@ -40,19 +40,19 @@ class Lesson(NamedTuple):
 
     rows: NDArray[np.intp]
     along: Array
-    """[rows, 7]: the zero-shot logit, then how far each sample lies along each shared direction."""
+    """[rows, 1 + directions]: the zero-shot logit, then each sample's place along each shared direction."""
     value: Array
     weight: Array
 
 
 @torch.no_grad()
-def start_from_teacher(weights: Weights, survey: Survey, targets: Targets) -> None:
+def start_from_teacher(weights: Weights, survey: Survey, targets: Targets, scales: Array) -> None:
     classifier, text_prior = weights.network.classifier, weights.network.text_prior
     assert text_prior is not None
     blocks = pooled_features(weights, survey, torch.from_numpy(targets.rows))
     features = torch.cat(list(blocks.values()), dim=1).numpy()
     mean, zero_shot = features.mean(0), text_prior(blocks["vector"] / UNIT_GAIN).numpy()
-    centred, directions, basis = features - mean, _directions(weights, blocks), _basis(blocks)
+    centred, directions, basis = features - mean, _directions(weights, blocks, scales), _basis(blocks)
 
     lessons, chance = [], np.random.default_rng(0)
     training = targets.weight * ~survey.is_held_out[targets.rows, None].numpy()
@@ -61,7 +61,8 @@ def start_from_teacher(weights: Weights, survey: Survey, targets: Targets) -> No
         along = np.column_stack([zero_shot[rows, column], centred[rows] @ its_directions.T])
         lessons.append(Lesson(rows, along, targets.value[rows, column], weight))
 
-    shared = np.tile(_shared_fit(lessons, np.zeros(7, np.float32), ALL_SPREAD), (len(lessons), 1))
+    nothing = np.zeros_like(lessons[0].along, shape=1 + directions.shape[1])
+    shared = np.tile(_shared_fit(lessons, nothing, ALL_SPREAD), (len(lessons), 1))
     for members in map(list, weights.vocabulary.types.values()):
         shared[members] = _shared_fit([lessons[each] for each in members], shared[members[0]], TYPE_SPREAD)
 
@@ -91,8 +92,8 @@ def pooled_features(weights: Weights, survey: Survey, rows: Tensor) -> dict[str,
     }
 
 
-def _directions(weights: Weights, blocks: dict[str, Tensor]) -> Array:
-    """[attributes, 6, features], each scaled to about a logit."""
+def _directions(weights: Weights, blocks: dict[str, Tensor], scales: Array) -> Array:
+    """[attributes, directions, features], each scaled to about a logit."""
     vocabulary = weights.vocabulary
     text = torch.tensor(weights.words.attributes) * weights.words.scale / UNIT_GAIN
     against_all, against_group = text - text.mean(0), text - text.mean(0)
@@ -104,6 +105,9 @@ def _directions(weights: Weights, blocks: dict[str, Tensor]) -> Array:
     ]
     inherited = torch.stack([against_group[indices].sum(0) for indices in broader])
 
+    along_scale = torch.from_numpy(scales)
+    along_scale = along_scale / (blocks["vector"] @ along_scale.T).std(0).clamp(min=1e-6)[:, None]
+
     def placed(name: str, part: Tensor) -> Tensor:
         return torch.cat(
             [part if key == name else torch.zeros(len(part), each.shape[1]) for key, each in blocks.items()],
@@ -112,7 +116,7 @@ def _directions(weights: Weights, blocks: dict[str, Tensor]) -> Array:
 
     return torch.stack(
         [
-            *(placed("vector", each) for each in (against_all, against_group, inherited)),
+            *(placed("vector", each) for each in (against_all, against_group, inherited, along_scale)),
             # A noun tints its object's vector: any banana looks yellow, and any fork metal.
             *(placed("name", each / 3) for each in (against_all, against_group)),
             placed("low", torch.stack([_like_swatch(each.swatch) for each in vocabulary.attributes])),

@@ -192,10 +192,8 @@ class _Maker:
         backbone = self.finder_views.backbone
         assert isinstance(backbone, SiglipBackbone)
         patches = self._nouns.of_patches(backbone.patches(torch.stack([view.tokens for view in views])))
-        likeness = torch.stack(
-            [self._nouns.likeness(each, r.name) for each, r in zip(patches, regions, strict=True)]
-        )
-        cues = cues_of(photo, [region.box for region in regions], views, likeness)
+        likeness = self._nouns.likeness(patches.unbind(), [region.name for region in regions])
+        cues = cues_of([(photo, region.box) for region in regions], views, likeness)
         outlines = self.weights.outliner.to(self.device).eval().masks(cues)
         return [
             mask if is_wanted else each.mask

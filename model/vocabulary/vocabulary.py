@@ -11,12 +11,13 @@ from ..objects import WHOLE_PHOTO
 from ..tables import BadFile
 from . import files
 from .checks import problems_of
-from .words import Attribute, Noun, Word, normalise, tidy
+from .words import Attribute, Noun, normalise, tidy
 
 Key = TypeVar("Key")
 
-# The colour of one of these would read as a guess at someone's race. Clothes and hair have their own.
+# The colour of one of these would read as a guess at someone's race, and a material would be the clothes'.
 _SKIN = frozenset({"person", "head", "face", "ear", "nose", "neck", "arm", "hand", "leg", "foot"})
+_NOT_OF_SKIN = ("color", "material")
 
 
 @dataclass(frozen=True)
@@ -50,10 +51,6 @@ class Vocabulary:
         """With those that it does not know yet at the end. A bare name will do."""
         new = (Attribute(tidy(word)) if isinstance(word, str) else word for word in additions)
         return Vocabulary(self.attributes + _unknown(new, self.attribute_spellings), self.nouns)
-
-    def with_nouns(self, additions: Iterable[str | Noun]) -> "Vocabulary":
-        new = (Noun(tidy(word)) if isinstance(word, str) else word for word in additions)
-        return Vocabulary(self.attributes, self.nouns + _unknown(new, [*self.noun_spellings, WHOLE_PHOTO]))
 
     @cached_property
     def attribute_spellings(self) -> Mapping[str, int]:
@@ -105,7 +102,7 @@ class Vocabulary:
         """Whether the attribute makes sense for the noun. Of an unknown noun, anything may."""
         found = self.attribute(attribute)
         kinds = (WHOLE_PHOTO,) if noun == WHOLE_PHOTO else self.broader(noun)
-        if found and (found.type == "color" or found.group == "lightness") and _SKIN.intersection(kinds):
+        if found and _SKIN.intersection(kinds) and (found.type in _NOT_OF_SKIN or found.group == "lightness"):
             return False
         if found is None or not found.applies_to:
             return True
@@ -135,7 +132,7 @@ def _indices(words: Sequence[Attribute | Noun]) -> dict[str, int]:
     return spellings | {normalise(word.name): index for index, word in enumerate(words)}
 
 
-def _unknown(words: Iterable[Word], spellings: Iterable[str]) -> tuple[Word, ...]:
+def _unknown(words: Iterable[Attribute], spellings: Iterable[str]) -> tuple[Attribute, ...]:
     taken, new = set(spellings), []
     for word in words:
         if normalise(word.name) not in taken:

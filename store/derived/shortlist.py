@@ -25,6 +25,9 @@ _SEARCHES_BEFORE_GPU = 3
 """Copying a segment to the GPU pays only in a process that goes on searching."""
 
 
+Found = tuple[NDArray[np.int64], NDArray[np.float32]]
+
+
 def load_faiss() -> Any:
     """FAISS is slow to import, and most searches never need it."""
     shares_openmp = sys.platform != "linux"
@@ -97,18 +100,23 @@ class Shortlist:
         self._on_gpu: Any = None
         self._searches = 0
 
-    def search(self, query: NDArray[np.float32], count: int) -> tuple[NDArray[np.int64], NDArray[np.float32]]:
+    def search(self, query: NDArray[np.float32], count: int) -> Found:
         """The likeliest rows and their rough similarities. `query` is in the space of the codes."""
-        faiss = load_faiss()
         with self._lock:
+            if self._on_cpu is None:
+                self._on_cpu = load_faiss().deserialize_index(self._stored)
+        return _search(self._on_cpu, query, count)
+
+    def search_on_gpu(self, query: NDArray[np.float32], count: int) -> Found | None:
+        """The best rows and their true similarities, or None if no GPU can give them."""
+        faiss = load_faiss()
+        with self._lock:  # A GPU index serves one thread at a time.
             self._searches += 1
             if self._searches == _SEARCHES_BEFORE_GPU and faiss.get_num_gpus():
                 self._on_gpu = self._build_on_gpu(faiss)
-            if self._on_gpu is not None and count <= GPU_MOST_RESULTS:
-                return _search(self._on_gpu, query, count)  # A GPU index serves one thread at a time.
-            if self._on_cpu is None:
-                self._on_cpu = faiss.deserialize_index(self._stored)
-        return _search(self._on_cpu, query, count)
+            if self._on_gpu is None or count > GPU_MOST_RESULTS:
+                return None
+            return _search(self._on_gpu, query, count)
 
     def _build_on_gpu(self, faiss: Any) -> Any:
         """A flat index in half precision, or None if it does not fit."""
@@ -127,8 +135,6 @@ class Shortlist:
         return index
 
 
-def _search(
-    index: Any, query: NDArray[np.float32], count: int
-) -> tuple[NDArray[np.int64], NDArray[np.float32]]:
+def _search(index: Any, query: NDArray[np.float32], count: int) -> Found:
     [similarities], [rows] = index.search(query[None], count)
     return rows[rows >= 0], similarities[rows >= 0]

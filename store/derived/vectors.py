@@ -67,10 +67,13 @@ class Vectors:
         count = int(np.count_nonzero(allowed))
         index = segment.shortlists.get(self._space)
         if index and count > max(2 * wanted, _FEW * len(allowed)) and query.any():
-            # These indexes cannot filter, so ask for more in proportion.
-            rows, rough = index.search(query, wanted * len(allowed) // count)
-            if np.count_nonzero(kept := allowed[rows]) >= wanted // 2:
-                return rows[kept], rough[kept]
+            # A GPU's index is exact, so its list needs no margin.
+            for search, needed in ((index.search_on_gpu, wanted // SHORTLIST_FACTOR), (index.search, wanted)):
+                # These indexes cannot filter, so ask for more in proportion.
+                if found := search(query, needed * len(allowed) // count):
+                    rows, similarities = found
+                    if np.count_nonzero(kept := allowed[rows]) >= needed // 2:
+                        return rows[kept], similarities[kept]
         rows = np.flatnonzero(allowed)
         return rows, self._compare(segment, query, None if count == len(allowed) else rows)
 

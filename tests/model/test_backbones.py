@@ -7,6 +7,8 @@ from transformers import SiglipVisionModel
 
 from attrsearch.model.backbones import crops, load_backbone, view_of
 from attrsearch.model.backbones.colours import ColourHistograms, oklab, palette
+from attrsearch.model.backbones.crops import cut, cut_on_device
+from attrsearch.model.backbones.pooling import weighted_sums
 from attrsearch.model.checkpoint import Checkpoint
 from attrsearch.model.geometry import Box
 from attrsearch.model.photos import Photo
@@ -77,6 +79,28 @@ def test_a_colour_stays_in_its_own_patches():
     torch.testing.assert_close(histograms.sum(1), torch.ones(4))
     assert ((histograms @ palette())[:, 2] > 0).tolist() == [True, False, True, False]
     assert histograms[0] @ histograms[1] < 1e-6
+
+
+@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=pytest.mark.cuda)])
+def test_crops_cut_on_a_device_are_pillows(device):
+    chance = torch.Generator().manual_seed(0)
+    noise = torch.randint(256, (2, 50, 100, 3), dtype=torch.uint8, generator=chance)
+    first, second = (Photo(Image.fromarray(each.numpy()), 800, 400) for each in noise)
+    boxes = [Box(*row) for row in (torch.rand(20, 4, generator=chance) ** 2 * 390 + 1).tolist()]
+    views = [
+        *((first, box) for box in boxes),
+        (second, Box(0, 0, 800, 400)),
+        (first, Box(700, 300, 500, 500)),
+    ]
+    ours, pillows = cut_on_device(views, (24, 16), torch.device(device)).cpu(), cut(views, (24, 16), CPU)
+    torch.testing.assert_close(ours.int(), pillows.int(), atol=1, rtol=0)
+
+
+def test_weighted_sums_take_each_objects_own_view():
+    chance = torch.Generator().manual_seed(0)
+    weights, cells = torch.rand(9, 2, 5, generator=chance), torch.rand(4, 5, 3, generator=chance)
+    view = torch.tensor([3, 0, 3, 3, 1, 0, 3, 1, 3])
+    torch.testing.assert_close(weighted_sums(weights, view, cells), weights @ cells[view])
 
 
 def test_a_crop_is_in_the_pixels_of_the_full_photo_however_it_was_decoded():

@@ -53,7 +53,7 @@ def test_a_regions_edge_follows_the_colours_within_a_patch():
     pixels[:, 1:, :, :24] = 0  # Red for a patch and a half.
     histograms = ColourHistograms(4)
     maps = torch.tensor([[1.0, 0.25, 0, 0] * 4])
-    (bitmap,) = regions.sharpen(maps, histograms.shares(pixels)[0], histograms(pixels)[0])
+    ((bitmap,),) = regions.sharpen(maps[None], histograms.shares(pixels), histograms(pixels))
     box, mask = regions.shape_of(bitmap.numpy(), Box(100, 0, 640, 640))
     assert box == Box(100, 0, 240, 640)
     assert mask.bits.all()
@@ -63,7 +63,7 @@ def seen(name, origin, box, view_side=100, **nouns):
     view = Box(0, 0, view_side, view_side)
     nothing = torch.zeros(1)
     found = FoundObject(name, origin, box, FULL, view, nouns or {name: 0.8})
-    return Sighting(found, View(view, nothing, nothing, nothing, nothing), nothing, nothing)
+    return Sighting(found, View(view, nothing, nothing, nothing, nothing), nothing, nothing, nothing)
 
 
 def test_merging_keeps_one_of_each_object_and_the_coat_beside_its_wearer():

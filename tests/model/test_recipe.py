@@ -6,19 +6,24 @@ import runpy
 import shutil
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
+import torch
 from PIL import Image, ImageDraw
 from sklearn.linear_model import LogisticRegression
 
 from attrsearch.model.analyser import Analyser
 from attrsearch.model.checkpoint import Checkpoint
+from attrsearch.model.finding.outliner import FINE, Cues, Outliner
 from attrsearch.model.geometry import Box
+from attrsearch.model.labels import LabelledObject
 from attrsearch.model.objects import Origin, Region
 from attrsearch.model.photos import read_photo
-from attrsearch.model.recipe import statements
+from attrsearch.model.recipe import outlining, scales, statements
 from attrsearch.model.recipe.logistic import fit_logistic
+from attrsearch.model.recipe.sam import Sam
 from attrsearch.model.recipe.sources import Source
 from attrsearch.model.recipe.statements import Speaker, Statement, described
 from attrsearch.model.recipe.survey import Sample, Survey
@@ -67,6 +72,47 @@ def test_the_shipped_labels_use_the_vocabularys_words():
         words = {word for line in csv.DictReader(stream) for word in f"{line['yes']}|{line['no']}".split("|")}
     assert len(words) > 600
     assert words - {each.name for each in WORDS.attributes} == {""}
+
+
+def test_a_scale_points_to_the_large_kinds_of_every_noun(tmp_path, monkeypatch):
+    rows = "low,high,noun,low examples,usual examples,high examples\n"
+    (tmp_path / "scales.csv").write_text(
+        rows + "small,large,bird,wren,crow,swan\nsmall,large,boat,kayak,tug,ship"
+    )
+    monkeypatch.setattr(scales, "EXAMPLES", tmp_path / "scales.csv")
+    # Whether it is a boat, then how large it is. Every boat is larger than every bird.
+    kinds = {"wren": (0, 0), "crow": (0, 1), "swan": (0, 2), "kayak": (1, 3), "tug": (1, 4), "ship": (1, 5)}
+    encoder = SimpleNamespace(encode=lambda captions: np.array([kinds[c.split()[-1][:-1]] for c in captions]))
+    directions = scales.scale_directions(WORDS, encoder)
+    large, huge, small, red = directions[list(map(WORDS.attribute_index, ["large", "huge", "small", "red"]))]
+    np.testing.assert_allclose([large, huge, -small], [[0, 1]] * 3, atol=0.06)
+    assert not red.any()
+
+
+def test_the_outliner_learns_which_side_of_a_box_its_tokens_are_on(monkeypatch):
+    """Half of the lessons are mirrored, so it learns nothing unless tokens and masks turn together."""
+    for name, value in {"EPOCHS": 10, "BATCH_SIZE": 4, "LEARNING_RATE": 0.02}.items():
+        monkeypatch.setattr(outlining, name, value)
+    torch.manual_seed(0)
+    halves = torch.tensor([[1.0, 1, 0, 0], [0, 0, 1, 1]] * 16)[:, None].expand(-1, 4, -1)
+    tokens, place = halves.reshape(32, 16, 1).repeat(1, 1, 8), torch.tensor([[-1.0, -1, 1, 1]] * 32)
+    kinship, likeness, pixels = (
+        torch.zeros(32, 2, 16, 16),
+        torch.zeros(32, 16),
+        torch.rand(32, 3, FINE, FINE),
+    )
+    cues = Cues(tokens, kinship, torch.arange(32), likeness, place, pixels)
+    masks, outliner = torch.kron(halves.contiguous(), torch.ones(FINE // 4, FINE // 4)), Outliner(4)
+    outlining._fit(outliner, cues, masks)
+    assert outlining._measure(outliner, cues, masks)["mask IoU"] > 0.85
+
+
+@pytest.mark.real_models
+def test_sam_outlines_a_box(tmp_path):
+    path = draw_disc(tmp_path / "disc.png", "red", 200)
+    source = Source(path, (LabelledObject(Region("ball", Box(*BOX))),), ())
+    (outlined,) = Sam(torch.device("cpu")).outlined(source).objects
+    assert outlined.region.mask.bits.mean() == pytest.approx(np.pi / 4, abs=0.06)
 
 
 def draw_disc(path, colour, ground):

@@ -93,4 +93,4 @@ def test_the_gpu_finds_the_same_rows(snapshot):
         pytest.skip("this FAISS has no GPU support")
     assert recall(snapshot, "vectors", 50) >= 0.98
     assert snapshot.segments[0].shortlists["vector"]._on_gpu is not None
-    assert recall(snapshot, "vectors", 200) >= 0.98  # A longer shortlist than the GPU can give.
+    assert recall(snapshot, "vectors", 2100) >= 0.98  # More than the GPU can give.

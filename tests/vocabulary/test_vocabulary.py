@@ -106,6 +106,7 @@ def test_relations_reach_all_the_way(vocabulary):
         ("red", "photo", True),
         ("black", "girl", False),
         ("dark", "face", False),
+        ("fabric", "man", False),
         ("black", "hair", True),
     ],
 )
@@ -114,13 +115,13 @@ def test_what_an_attribute_applies_to(vocabulary, attribute, noun, applies):
 
 
 def test_a_saved_vocabulary_loads_the_same(vocabulary, tmp_path):
-    larger = vocabulary.with_attributes(["has foot/shoe", "=1+1", "Café, au lait"]).with_nouns(["Zeppelin"])
+    larger = vocabulary.with_attributes(["has foot/shoe", "=1+1", "Café, au lait"])
     larger.save(tmp_path)
     assert Vocabulary.load(tmp_path) == larger
 
 
 def test_additions_keep_the_old_indices(vocabulary):
-    larger = vocabulary.with_attributes(["Grey", "Hand-thrown", "hand thrown"]).with_nouns(["couch", "photo"])
+    larger = vocabulary.with_attributes(["Grey", "Hand-thrown", "hand thrown"])
     assert larger.attributes == (*vocabulary.attributes, Attribute("hand-thrown"))
     assert larger.nouns == vocabulary.nouns
 
