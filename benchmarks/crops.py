@@ -3,7 +3,8 @@
     python -m benchmarks.crops [--data DIR]
 
 On the COCO photos that the scorer was not trained on, each object is outlined and scored twice: in the whole
-photo and in its close-up. Colours and materials are judged by the recipe's model-labelled descriptions.
+photo and in its close-up. Colours and materials are judged by the recipe's model-labelled descriptions. The
+outliner has learned from two thirds of these photos, so compare its columns and do not read their level.
 """
 
 import csv
