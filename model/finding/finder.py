@@ -58,7 +58,10 @@ class Finder:
         close_ups = [view for scene in scenes for view in scene.close_ups]
         regions += self.spotter.regions(close_ups, REGIONS_IN_A_CROP, stuff=False)
         found = zip(scenes, _by_photo(scenes, individuals), _by_photo(scenes, regions), strict=True)
-        return [[scene.whole, *merged(*both, MOST_OBJECTS - 1, self.vocabulary)] for scene, *both in found]
+        return [
+            [scene.whole, *merged(detected, others, MOST_OBJECTS - 1, self.vocabulary)]
+            for scene, detected, others in found
+        ]
 
     def given(self, photos: Sequence[Photo], given: Sequence[Sequence[Region]]) -> Sightings:
         """A run for the whole photo and for each region."""

@@ -52,7 +52,11 @@ class Spotter:
         ]
         return [
             Scene(
-                {v.box: NamedView(*vars(v).values(), photo, next(patch_nouns), nouns) for v in views}, whole
+                {
+                    v.box: NamedView(**vars(v), photo=photo, nouns=next(patch_nouns), photo_nouns=nouns)
+                    for v in views
+                },
+                whole,
             )
             for photo, views, nouns, whole in zip(
                 photos, seen, photo_nouns, shapes.sightings(wholes), strict=True

@@ -68,14 +68,15 @@ def _lessons(spotter: Spotter, sources: Sequence[Source]) -> tuple[Cues, Tensor]
             parts = *cues._replace(view=cues.view + view_count), cues.place.new_tensor(np.stack(masks))
             lessons.append([each.half() if each.is_floating_point() else each for each in parts])
             view_count += len(cues.tokens)
-    *cues, targets = map(torch.cat, zip(*lessons, strict=True))
-    return Cues(*cues), targets
+    *columns, targets = map(torch.cat, zip(*lessons, strict=True))
+    return Cues(*columns), targets
 
 
 def _some(cues: Cues, rows: Tensor) -> Cues:
     views, view = cues.view[rows].unique(return_inverse=True)
-    of_views = (each.index_select(0, views).float() for each in (cues.tokens, cues.kinship))
-    return Cues(*of_views, view, *(each[rows].float() for each in (cues.likeness, cues.place, cues.pixels)))
+    tokens, kinship = (each.index_select(0, views).float() for each in (cues.tokens, cues.kinship))
+    likeness, place, pixels = (each[rows].float() for each in (cues.likeness, cues.place, cues.pixels))
+    return Cues(tokens, kinship, view, likeness, place, pixels)
 
 
 def _varied(cues: Cues, targets: Tensor) -> tuple[Cues, Tensor]:

@@ -6,7 +6,7 @@ import torch
 from torchvision.ops import roi_align
 from torchvision.transforms.functional import normalize
 from transformers import Sam2Config, Sam2Model
-from transformers.image_utils import IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD
+from transformers.utils.constants import IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD
 
 from ..backbones import crops
 from ..finding.outliner import FINE

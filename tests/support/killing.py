@@ -19,6 +19,7 @@ from support.records import begin, in_snapshot, in_tables, random_scores, record
 KILL_POINTS = int(os.environ.get("ATTRSEARCH_KILL_POINTS", "3"))
 """How hard the tests of kills try, here and in the indexer. At least 3."""
 WATCHED = tuple(str(Path(__file__).parents[2] / folder) for folder in ("store", "alembic"))
+MIGRATIONS = str(Path(__file__).parents[2] / "alembic" / "versions")
 
 
 def work(folder, url):
@@ -40,7 +41,7 @@ def work(folder, url):
         library.activate(second)
 
 
-def work_in_child(folder, url, last_line):
+def work_in_child(folder, url, last_line, watched=WATCHED):
     """Returns how many lines ran, or where the child was killed."""
     reading, writing = os.pipe()
     if child := os.fork():
@@ -58,7 +59,7 @@ def work_in_child(folder, url, last_line):
             os.kill(os.getpid(), signal.SIGKILL)
         return count
 
-    sys.settrace(lambda frame, *_: count if frame.f_code.co_filename.startswith(WATCHED) else None)
+    sys.settrace(lambda frame, *_: count if frame.f_code.co_filename.startswith(watched) else None)
     try:
         work(folder, url)
         os.write(writing, str(lines).encode())
@@ -81,8 +82,8 @@ def main(folder, points, *urls):
     seeded = random.Random(0)
     for number, place in enumerate(others):
         # One in each equal stretch of the work, but the first always falls in the migration.
-        line = int((number + seeded.random()) * total * 0.97 / len(others)) if number else 330
-        where = work_in_child(*place, last_line=line)
+        line = int((number + seeded.random()) * total * 0.97 / len(others)) if number else 80
+        where = work_in_child(*place, last_line=line, watched=WATCHED if number else MIGRATIONS)
         result(*place)
         work(*place)
         print(where, "same" if result(*place) == expected else "DIFFERENT")
