@@ -28,7 +28,7 @@ def view_of(box: Box, photo: Photo, settings: BackboneSettings) -> Box:
 
 def crop(photo: Photo, view: Box, size: int) -> Image.Image:
     """A part of the photo, squeezed into a square."""
-    return photo.image.resize((size, size), Image.Resampling.BILINEAR, box=_corners(photo, view))
+    return _resized(photo, view, (size, size))
 
 
 def crops(views: Sequence[tuple[Photo, Box]], size: int, device: torch.device) -> Tensor:
@@ -40,12 +40,8 @@ def cut(views: Sequence[tuple[Photo, Box]], size: tuple[int, int], device: torch
     """[V, 3, height, width] of bytes, for a size of (width, height)."""
     if device.type == "cuda":
         return cut_on_device(views, size, device)
-    images = (
-        photo.image.resize(size, Image.Resampling.BILINEAR, _corners(photo, box)) for photo, box in views
-    )
-    return (
-        torch.from_numpy(np.stack(list(map(np.asarray, images)))).to(device).permute(0, 3, 1, 2).contiguous()
-    )
+    images = np.stack([np.asarray(_resized(photo, view, size)) for photo, view in views])
+    return torch.from_numpy(images).to(device).permute(0, 3, 1, 2).contiguous()
 
 
 def cut_on_device(views: Sequence[tuple[Photo, Box]], size: tuple[int, int], device: torch.device) -> Tensor:
@@ -69,6 +65,10 @@ def _tents(spans: Tensor, cells: int, pixels: int) -> Tensor:
     centres = start + step * torch.arange(0.5, cells, device=spans.device)[:, None]
     distances = (torch.arange(0.5, pixels, device=spans.device) - centres).abs()
     return functional.normalize((1 - distances / step.clamp(min=1)).clamp(min=0), p=1, dim=-1)
+
+
+def _resized(photo: Photo, view: Box, size: tuple[int, int]) -> Image.Image:
+    return photo.image.resize(size, Image.Resampling.BILINEAR, box=_corners(photo, view))
 
 
 def _corners(photo: Photo, view: Box) -> tuple[float, float, float, float]:

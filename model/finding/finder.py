@@ -104,9 +104,7 @@ class Finder:
 def _by_photo(scenes: Sequence[Scene], sightings: Sequence[Sighting]) -> Sightings:
     lists: Sightings = [[] for _ in scenes]
     list_of: dict[View, list[Sighting]] = {
-        view: own
-        for scene, own in zip(scenes, lists, strict=True)
-        for view in (scene.whole.view, *scene.views.values())
+        view: own for scene, own in zip(scenes, lists, strict=True) for view in scene.views.values()
     }
     for each in sightings:
         list_of[each.view].append(each)

@@ -50,18 +50,15 @@ class Spotter:
             FoundObject(WHOLE_PHOTO, Origin.PHOTO, frame, None, frame, nouns)
             for frame, nouns in zip(map(frame_of, photos), names, strict=True)
         ]
-        return [
-            Scene(
-                {
-                    v.box: NamedView(**vars(v), photo=photo, nouns=next(patch_nouns), photo_nouns=nouns)
-                    for v in views
-                },
-                whole,
-            )
-            for photo, views, nouns, whole in zip(
-                photos, seen, photo_nouns, shapes.sightings(wholes), strict=True
-            )
-        ]
+        scenes = []
+        for photo, views, nouns, whole in zip(
+            photos, seen, photo_nouns, shapes.sightings(wholes), strict=True
+        ):
+            named = [
+                NamedView(**vars(v), photo=photo, nouns=next(patch_nouns), photo_nouns=nouns) for v in views
+            ]
+            scenes.append(Scene({each.box: each for each in named}, replace(whole, view=named[0])))
+        return scenes
 
     def regions(self, views: Sequence[NamedView], most: int, *, stuff: bool = True) -> list[Sighting]:
         """What the patches of each view show."""

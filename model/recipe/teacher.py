@@ -61,7 +61,7 @@ def start_from_teacher(weights: Weights, survey: Survey, targets: Targets, scale
         along = np.column_stack([zero_shot[rows, column], centred[rows] @ its_directions.T])
         lessons.append(Lesson(rows, along, targets.value[rows, column], weight))
 
-    nothing = np.zeros_like(lessons[0].along, shape=1 + directions.shape[1])
+    nothing = np.zeros(1 + directions.shape[1], np.float32)
     shared = np.tile(_shared_fit(lessons, nothing, ALL_SPREAD), (len(lessons), 1))
     for members in map(list, weights.vocabulary.types.values()):
         shared[members] = _shared_fit([lessons[each] for each in members], shared[members[0]], TYPE_SPREAD)

@@ -63,8 +63,7 @@ class Like:
 
     def log_p(self, rows: Rows) -> LogP:
         photos, odds = self._snapshot.photo_of.take(rows), self._odds(rows)
-        with_lead = odds + self._lead * (rows == self._snapshot.starts.take(photos))
-        behind = (with_lead - self._best_with_lead.take(photos)).clip(max=0)
+        behind = (self._with_lead(odds, rows, photos) - self._best_with_lead.take(photos)).clip(max=0)
         log_p = log_sigmoid(self._photo_odds.take(photos) + np.maximum(self._best.take(photos), odds))
         return log_p + (FALL * behind).clip(log(LEAST_SHARE))
 
@@ -99,8 +98,10 @@ class Like:
         self._tried = _Tried(rows, odds := self._odds(rows))
         photos = self._snapshot.photo_of.take(rows)
         np.maximum.at(self._best, photos, odds)
-        with_lead = odds + self._lead * (rows == self._snapshot.starts.take(photos))
-        np.maximum.at(self._best_with_lead, photos, with_lead)
+        np.maximum.at(self._best_with_lead, photos, self._with_lead(odds, rows, photos))
+
+    def _with_lead(self, odds: Floats, rows: Rows, photos: np.ndarray) -> Floats:
+        return odds + self._lead * (rows == self._snapshot.starts.take(photos))
 
     def _objects_of(self, photos: Rows) -> tuple[Rows, Rows]:
         return runs(self._snapshot.starts[photos], self._snapshot.counts[photos])
