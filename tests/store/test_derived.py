@@ -4,7 +4,7 @@ import shutil
 import subprocess
 import sys
 import time
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from pathlib import Path
 
 import numpy as np
@@ -167,6 +167,7 @@ from support.records import record, store
 
 with Library.open(*sys.argv[1:]) as library, library.writing():
     for step in range(1, 11):
+        sys.stdin.read(3)  # Each of the readers has seen the last step, and goes on reading during this one.
         dogs = [("dog", (step, 0, 9, 9))] * step
         store(library, record("a", *dogs), record("b", *dogs), record(str(step), ("cup", (0, 0, 9, 9))))
         library.tidy()
@@ -175,21 +176,25 @@ with Library.open(*sys.argv[1:]) as library, library.writing():
 
 def test_threads_see_only_whole_writes_of_another_process(library, database_url):
     command = [sys.executable, "-c", WRITER, library.folder, *filter(None, [database_url])]
-    with subprocess.Popen(command, cwd=Path(__file__).parents[1]) as writer:
+    with subprocess.Popen(command, cwd=Path(__file__).parents[1], stdin=subprocess.PIPE, bufsize=0) as writer:
 
-        def read(_):
-            steps = [0]
-            while steps[-1] < 10 and not writer.poll():
+        def read():
+            steps = []
+            while 10 not in steps and not writer.poll():
                 snapshot = library.snapshot()
                 step = max(snapshot.live_photos.sum() - 2, 0)
                 dogs = snapshot.nouns(["dog"])[0]
                 assert snapshot.live[dogs].sum() == (2 * step + 2 if step else 0)
-                assert step >= steps[-1]
-                steps.append(step)
+                if steps[-1:] != [step]:
+                    steps.append(step)
+                    if step < 10:
+                        writer.stdin.write(b".")
                 time.sleep(0.02)
-            return set(steps)
+            return steps
 
         with ThreadPoolExecutor(3) as pool:
-            seen = set().union(*pool.map(read, range(3)))
+            readers = [pool.submit(read) for _ in range(3)]
+            if any(each.exception() for each in wait(readers, return_when=FIRST_EXCEPTION).done):
+                writer.kill()
+    assert [each.result() for each in readers] == [list(range(11))] * 3
     assert writer.returncode == 0
-    assert len(seen) > 2
