@@ -5,20 +5,24 @@ Columns are added in place. Making a table anew would delete all that refers to 
 """
 
 import json
+import zlib
 
 import numpy as np
 import sqlalchemy as sa
 from alembic import op
 from sqlalchemy.types import TypeEngine
 
-# Alembic loads this file by its path, so it cannot import relatively.
-from attrsearch.store.codecs import Scores  # pyright: ignore[reportMissingImports]
-from attrsearch.store.scores import checksum, to_blobs  # pyright: ignore[reportMissingImports]
-
 revision = "0002"
 down_revision = "0001"
 
 Id = sa.BigInteger().with_variant(sa.Integer, "sqlite")
+
+# The store has this format too. It is spelled out here, so that a later format cannot change this migration.
+LEVELS = np.array([
+    0, 1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 14, 16, 18, 21, 24, 27, 31, 35, 39,
+    44, 49, 55, 61, 67, 74, 83, 92, 101, 110, 119, 128, 137, 146, 164, 182, 200, 218, 236, 255,
+], np.uint8)  # fmt: skip
+NEAREST_LEVEL = LEVELS[np.abs(np.arange(256)[:, None] - LEVELS).argmin(axis=1)]
 
 
 def key(name: str, *references: sa.ForeignKey) -> sa.Column:
@@ -74,15 +78,30 @@ def pack_scores() -> None:
         names = np.array(json.loads(generation.attributes))
         for place in connection.execute(of_generation, {"id": generation.id}).mappings().all():
             row = connection.execute(read, dict(place)).one()
-            if checksum(row.costs, row.vector_codes, row.embedding_codes) != row.checksum:
+            if zlib.crc32(row.costs + row.vector_codes + row.embedding_codes) != row.checksum:
                 continue
             costs = np.frombuffer(row.costs, np.uint8).reshape(-1, len(names))
-            codes = (np.frombuffer(each, np.int8) for each in (row.vector_codes, row.embedding_codes))
-            blobs = to_blobs(Scores(costs, *(each.reshape(len(costs), -1) for each in codes)))
+            whole = generation.vector_size
+            blobs = {
+                "costs": deflated(NEAREST_LEVEL.take(costs).tobytes()),
+                "vectors": deflated(row.vector_codes[:whole], in_four_bits(row.vector_codes[whole:])),
+                "embeddings": deflated(in_four_bits(row.embedding_codes)),
+            }
             # Scores that were carried over gave every object the greatest cost for each new attribute.
             unscored = json.dumps(names[(costs == 255).all(axis=0)].tolist()) if row.carried else None
-            values = dict(zip(("costs", "vectors", "embeddings"), blobs, strict=True))
-            connection.execute(write, {**place, **values, "checksum": checksum(*blobs), "unscored": unscored})
+            checksum = zlib.crc32(b"".join(blobs.values()))
+            connection.execute(write, {**place, **blobs, "checksum": checksum, "unscored": unscored})
+
+
+def in_four_bits(codes: bytes) -> bytes:
+    return ((np.minimum(np.frombuffer(codes, np.int8), 119) + np.int8(8)) & np.int8(-16)).tobytes()
+
+
+def deflated(*parts: bytes) -> bytes:
+    deflater = zlib.compressobj(memLevel=9, strategy=zlib.Z_HUFFMAN_ONLY)
+    return (
+        b"".join(deflater.compress(part) + deflater.flush(zlib.Z_BLOCK) for part in parts) + deflater.flush()
+    )
 
 
 def create_tables() -> None:
