@@ -163,7 +163,8 @@ def train(
             data, chosen, out, finder=finder, model=model, cache=cache, device=device, say=tell
         )
         if checkpoint:
-            fit_ranker(data.data, cache / f"ranker-{checkpoint.identity[:16]}", out, flickr=flickr, say=tell)
+            work = cache / f"ranker-{checkpoint.identity[:16]}"
+            fit_ranker(data.data, work, out, flickr=flickr, device=device, say=tell)
     else:
         checkpoint = run.train(sources, chosen, out, model=model, cache=cache, device=device, say=tell)
     if checkpoint:

@@ -68,9 +68,9 @@ class Block(nn.Module):
 class TiedClassifier(nn.Module):
     mean: Tensor
 
-    def __init__(self, start: nn.Linear, blocks: Mapping[str, Block], bias: Hierarchy, mean: Tensor) -> None:
+    def __init__(self, attributes: int, blocks: Mapping[str, Block], bias: Hierarchy, mean: Tensor) -> None:
         super().__init__()
-        self.out_features, self.blocks, self.bias = start.out_features, nn.ModuleDict(blocks), bias
+        self.out_features, self.blocks, self.bias = attributes, nn.ModuleDict(blocks), bias
         self.register_buffer("mean", mean)
 
     def forward(self, features: Tensor) -> Tensor:
@@ -101,7 +101,7 @@ def tied(weights: Weights, features: Tensor, sizes: Tensor, anchor: float) -> It
         for name, part in parts.items()
         if part.shape[1]
     }
-    classifier = TiedClassifier(plain, blocks, Hierarchy(types, 1, BIAS_SPREADS, gain), features.mean(0))
+    classifier = TiedClassifier(len(types), blocks, Hierarchy(types, 1, BIAS_SPREADS, gain), features.mean(0))
     network.add_module("classifier", classifier.to(plain.weight.device))
     trust = Hierarchy(types, 1, SHARED_SPREADS, gain).to(plain.weight.device)
     parametrize.register_parametrization(prior, "trust", trust)

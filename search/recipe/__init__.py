@@ -27,14 +27,20 @@ from .trials import Stage, Trial, trial_of
 
 
 def fit_ranker(
-    data: Path, work: Path, model: Path | None, *, flickr: bool, say: Callable[[str], None]
+    data: Path,
+    work: Path,
+    model: Path | None,
+    *,
+    flickr: bool,
+    device: str | None = None,
+    say: Callable[[str], None],
 ) -> None:
     """Writes the model's ranker.json. `work` keeps this model's library of the photos, and the phrases."""
     checkpoint = Checkpoint.open(model)
     lexicon = Lexicon(checkpoint.vocabulary)
     photos = held_out_photos(data, lexicon, flickr=flickr)
     families = Miner(photos, lexicon).families()
-    _index(photos, folder := work / "fit-quick", model)
+    _index(photos, folder := work / "fit-quick", model, device)
     with Library.open(folder) as library, StoredEncoder(checkpoint, work / "phrases.npz") as encoder:
 
         def context(ranker: Ranker) -> SearchContext:
@@ -52,11 +58,11 @@ def fit_ranker(
     ranker.save(checkpoint.folder / RANKER_FILE)
 
 
-def _index(photos: Sequence[DescribedPhoto], folder: Path, model: Path | None) -> None:
+def _index(photos: Sequence[DescribedPhoto], folder: Path, model: Path | None, device: str | None) -> None:
     with Library.open(folder) as library:
         known = rows_by_name(library)
     if paths := [photo.path for photo in photos if photo.name not in known]:
-        indexer.index(paths, library=folder, quick=True, model=model, progress=True)
+        indexer.index(paths, library=folder, quick=True, model=model, device=device, progress=True)
 
 
 def _untrained(library: Library, photos: Sequence[DescribedPhoto]) -> Ranker:

@@ -104,13 +104,19 @@ def test_without_flickr_the_preset_makes_a_finder_and_a_scorer_that_knows_its_co
     monkeypatch.setattr(model_labels, "lines_by_photo", lambda: lines)
     fitted = []  # Discs give too few topics to rank. The fitting has its own tests.
     monkeypatch.setattr(
-        recipe, "fit_ranker", lambda _, work, model, flickr, say: fitted.append((model, flickr))
+        recipe,
+        "fit_ranker",
+        lambda _, work, model, flickr, device, say: fitted.append((model, flickr, device)),
     )
     out, sets = tmp_path / "model", ["--set=epochs=8", "--set=batch_size=8"]
-    attrsearch("train", data, "--preset=shipped", "--no-flickr", "--model", tiny_model, "--out", out, *sets)
-
-    assert fitted == [(out, False)]
+    command = "train", data, "--preset=shipped", "--no-flickr", "--model", tiny_model, "--out", out, *sets
+    attrsearch(*command)
     checkpoint = Checkpoint.open(out)
+
+    # With no ranker written, it is as if the command had been stopped in its last step.
+    attrsearch(*command, "--device=cpu")
+    assert fitted == [(out, False, None), (out, False, "cpu")]
+    assert "would be lost" in attrsearch(*command, "--set=epochs=9", exit_code=1).output
     assert checkpoint.settings.finder.weights == str(out / "finder.safetensors")
     photos = [read_photo(draw_disc(tmp_path / f"{colour}.png", colour, 130)) for colour in ("red", "blue")]
     (_, red), (_, blue) = Analyser.load(checkpoint, "cpu").given(photos, [[Region("animal", Box(*BOX))]] * 2)

@@ -9,7 +9,7 @@ from transformers import SiglipVisionConfig
 from ....formats.files import private_folder
 from ....formats.vocabulary import Vocabulary
 from ...backbones.siglip import SiglipBackbone
-from ...checkpoint import DESCRIPTION_FILE, Checkpoint
+from ...checkpoint import DESCRIPTION_FILE, RANKER_FILE, Checkpoint
 from ...errors import ModelError
 from ...finding.spotter import Spotter
 from ...finding.weights import DEFAULT_FILE, FinderWeights
@@ -19,6 +19,7 @@ from ...runtime import pick_device
 from ...settings import BackboneSettings, FinderSettings, ModelSettings
 from ...text import TextEncoder
 from ...weights import Weights
+from .. import resume
 from ..run import claim, train
 from ..settings import TrainingSettings
 from ..sources import Say
@@ -48,6 +49,8 @@ def make(
         raise ModelError(
             f"There is no {missing[0]}. docs/model.md describes the folder that this preset takes."
         )
+    if trained := _awaiting_its_ranker(out, labels, settings):
+        return trained
     claim(out)
     start = Checkpoint.open(model)
     backbone = settings.backbone.get("name", start.settings.finder.backbone.name)
@@ -62,6 +65,18 @@ def make(
             replace(weights, settings=own).save(work)
         model = work
     return train(labels, settings, out, model=model, cache=cache, device=device, say=say)
+
+
+def _awaiting_its_ranker(out: Path, labels: ShippedLabels, settings: TrainingSettings) -> Checkpoint | None:
+    """What the same command left, if it was stopped in its last step."""
+    if not (out / DESCRIPTION_FILE).exists() or (out / resume.FILE).exists() or (out / RANKER_FILE).exists():
+        return None
+    checkpoint = Checkpoint.open(out)
+    asked = {
+        "settings": settings.model_dump(mode="json"),
+        "label_files": [file.name for file in labels.labels],
+    }
+    return checkpoint if asked.items() <= checkpoint.description["training"].items() else None
 
 
 def _make_finder(
