@@ -1,5 +1,6 @@
 """SigLIP's vision tower (Zhai et al., 2023; Tschannen et al., 2025), with a head that pools any region."""
 
+import math
 from copy import deepcopy
 from typing import Any, NamedTuple, Self
 
@@ -11,6 +12,7 @@ from torch.nn import functional
 from ..errors import ModelError
 from ..pretrained import PINNED, SIGLIP, downloading, pinned_files, pretrained
 from ..runtime import Blueprint, Frozen
+from ..runtime.integers import quantise_transformer
 from ..settings import BackboneSettings
 from .backbone import Backbone, Features
 from .colours import ColourHistograms
@@ -22,6 +24,7 @@ EARLY, MIDDLE = 0.4, 0.75
 
 class _Parts(NamedTuple):
     tower: nn.Module
+    patch_embedder: nn.Module
     head: Any
     image_size: int
     patch_size: int
@@ -30,14 +33,14 @@ class _Parts(NamedTuple):
 class SiglipBackbone(Backbone):
     def __init__(self, settings: BackboneSettings, parts: _Parts | None = None) -> None:
         super().__init__(settings)
-        tower, head, image_size, patch_size = parts or _any_siglip(settings.name)
+        tower, patch_embedder, head, image_size, patch_size = parts or _any_siglip(settings.name)
         if image_size != settings.image_size:
             raise ModelError(f"{settings.name} needs an image_size of {image_size}.")
         self.grid = image_size // patch_size
         self.tower = tower
         self.colours = ColourHistograms(self.grid)
         self.pooler = RegionPooler(head)
-        self.patch_embedder: nn.Module = PatchEmbedder(head)
+        self.patch_embedder = patch_embedder
         self.width = self.middle_width = self.vector_width = head.probe.shape[-1]
         self.low_width = len(self.colours.palette)
 
@@ -67,7 +70,8 @@ def _any_siglip(name: str) -> _Parts:
     from transformers import SiglipVisionModel
 
     vision = pretrained(SiglipVisionModel, name)
-    return _Parts(_Tower(vision), vision.head, vision.config.image_size, vision.config.patch_size)
+    head, config = vision.head, vision.config
+    return _Parts(_Tower(vision), PatchEmbedder(head), head, config.image_size, config.patch_size)
 
 
 def _default_siglip() -> _Parts:
@@ -76,8 +80,23 @@ def _default_siglip() -> _Parts:
     with downloading(SIGLIP), safe_open(file, "pt") as stored:
         state = {name: stored.get_tensor(f"vision_model.head.{name}") for name in head.state_dict()}
     head.load_state_dict(state, assign=True)
-    tower = Blueprint(f"siglip {PINNED[SIGLIP].revision}", lambda: _any_siglip(SIGLIP).tower)
-    return _Parts(tower, head, image_size=224, patch_size=16)
+    revision = PINNED[SIGLIP].revision
+    tower = Blueprint(f"siglip {revision}", lambda: _any_siglip(SIGLIP).tower, _quantise)
+    patches = Blueprint(f"patches {revision}", lambda: PatchEmbedder(deepcopy(head)), quantise_transformer)
+    return _Parts(tower, patches, head, image_size=224, patch_size=16)
+
+
+def _quantise(tower: "_Tower") -> None:
+    quantise_transformer(tower)
+    for block in (*tower.early, *tower.late):
+        block.set_submodule("mlp.activation_fn", _Gelu())
+
+
+class _Gelu(nn.Module):
+    """GELU's tanh form, by a sigmoid, which OpenVINO works out three times as fast."""
+
+    def forward(self, x: Tensor) -> Tensor:
+        return x * (2 * (2 / math.pi) ** 0.5 * x * (1 + 0.044715 * x * x)).sigmoid()
 
 
 class _Tower(nn.Module):

@@ -10,6 +10,7 @@ from torch import Tensor, nn
 
 from ..pretrained import DETR, PINNED, pinned_files, pretrained
 from ..runtime import Blueprint
+from ..runtime.integers import quantise_resnet
 
 
 class Boxes(NamedTuple):
@@ -51,7 +52,11 @@ class Detr:
         files = pinned_files(DETR)
         config = json.loads(files["config.json"].read_bytes())
         steps = json.loads(files["preprocessor_config.json"].read_bytes())
-        self.network: nn.Module = Blueprint(f"detr {PINNED[DETR].revision}", lambda: _Network(DETR))
+        self.network: nn.Module = Blueprint(
+            f"detr {PINNED[DETR].revision}",
+            lambda: _Network(DETR),
+            lambda network: quantise_resnet(network.detector.model.backbone),
+        )
         self.labels: Mapping[int, str] = {int(index): name for index, name in config["id2label"].items()}
         self._mean, self._spread = (
             255 * torch.tensor([steps["image_mean"], steps["image_std"]])[..., None, None]

@@ -1,6 +1,7 @@
 """A network that is not built until it is needed."""
 
 from collections.abc import Callable
+from typing import Any
 
 from torch import nn
 
@@ -8,12 +9,15 @@ from torch import nn
 class Blueprint(nn.Module):
     """Building takes seconds, most of them to import `transformers`. A conversion in the cache spares that.
 
-    The identity must tell both the weights and the code around them from any others.
+    The identity must tell both the weights and the code around them from any others. Give `quantise` only
+    for a network whose results have been measured in integers.
     """
 
-    def __init__(self, identity: str, build: Callable[[], nn.Module]) -> None:
+    def __init__(
+        self, identity: str, build: Callable[[], nn.Module], quantise: Callable[[Any], None] | None = None
+    ) -> None:
         super().__init__()
-        self.identity, self.build = identity, build
+        self.identity, self.build, self.quantise = identity, build, quantise
 
     def extra_repr(self) -> str:
         return self.identity

@@ -22,7 +22,9 @@ class Frozen(nn.Module):
         if device.type == "cpu" and os.environ.get("ATTRSEARCH_RUNTIME") != "torch" and find_spec("openvino"):
             from .openvino import Compiled
 
-            self._run: Run = Compiled(module, threads)
+            compiled = Compiled(module, threads)
+            self._run: Run = compiled
+            self.batch_size = compiled.batch_size or self.batch_size
         else:
             dtype = torch.float32 if device.type == "cpu" else torch.float16
             module = built(module).to(device, dtype)

@@ -1,18 +1,17 @@
-"""A torch module under OpenVINO, which picks bfloat16 where the processor has it."""
+"""A torch module under OpenVINO: in bfloat16 where the processor has it, or else in integers if it may be."""
 
 import hashlib
-import shutil
+import io
 import sys
-import tempfile
 import warnings
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+import safer
 import torch
 from torch import Tensor, nn
 
-from .blueprint import built
+from .blueprint import Blueprint, built
 from .cache import cache_folder
 
 # Importing OpenVINO reports to its makers, unless this package cannot be imported.
@@ -20,50 +19,62 @@ sys.modules["openvino_telemetry"] = None  # pyright: ignore[reportArgumentType]
 
 import openvino  # noqa: E402
 
-CONVERSION = 2
+CONVERSION = 3
 """Raise this when a wrapped module's code changes, so that older conversions are not used."""
 
 
 class Compiled:
-    """Converts once for each shape of input, and keeps the result in the user's cache."""
+    """Compiles once for each shape of input, and keeps the result in the user's cache."""
 
     def __init__(self, module: nn.Module, threads: int | None) -> None:
-        self._module = module
+        self._module, self._core = module, openvino.Core()
         self._options = {"INFERENCE_NUM_THREADS": threads or 0, "ENABLE_CPU_PINNING": False}
+        self._abilities = self._core.get_property("CPU", "OPTIMIZATION_CAPABILITIES")
+        self._quantise = module.quantise if isinstance(module, Blueprint) and not self._has_bfloat16 else None
         self._by_shape: dict[torch.Size, Any] = {}
+        self.batch_size = 1 if self._quantise else None
+        """Only with a fixed shape do integer layers pass their results on without copying them."""
 
     def __call__(self, batch: Tensor) -> list[Tensor]:
         shape = batch.shape[1:]
         if shape not in self._by_shape:
-            self._by_shape[shape] = self._compile(batch)
+            self._by_shape[shape] = self._load(batch[:1])
         request = self._by_shape[shape].create_infer_request()
         outputs = request.infer(batch.contiguous().numpy(), share_inputs=True)
         return [torch.from_numpy(output) for output in outputs.to_tuple()]
 
-    def _compile(self, example: Tensor) -> Any:
-        file = self._file(example)
-        try:
-            return openvino.Core().compile_model(file, "CPU", self._options)
-        except RuntimeError:  # A cleaner has been through the cache.
-            shutil.rmtree(file.parent)
-            return openvino.Core().compile_model(self._file(example), "CPU", self._options)
+    @property
+    def _has_bfloat16(self) -> bool:
+        return self._core.get_property("CPU", "INFERENCE_PRECISION_HINT") == openvino.Type.bf16
 
-    def _file(self, example: Tensor) -> Path:
-        cache = cache_folder("openvino")
-        folder = cache / self._fingerprint(example.shape[1:])
-        if not folder.exists():
-            module = built(self._module)
-            with tempfile.TemporaryDirectory(dir=cache) as scratch, warnings.catch_warnings():
-                warnings.simplefilter("ignore")  # Tracing warns of shapes, which are fixed here.
-                shape = [-1, *example.shape[1:]]
-                converted = openvino.convert_model(module, example_input=example[:1], input=shape)
-                openvino.save_model(converted, Path(scratch, "whole", "model.xml"))
-                with suppress(OSError):  # Another process was quicker.
-                    Path(scratch, "whole").rename(folder)
-        return folder / "model.xml"
+    def _load(self, example: Tensor) -> Any:
+        file = cache_folder("openvino") / f"{self._fingerprint(example.shape[1:])}.blob"
+        try:
+            return self._import(file)
+        except (OSError, RuntimeError):  # It is new, or a cleaner has been through the cache.
+            self._export(example, file)
+            return self._import(file)
+
+    def _import(self, file: Path) -> Any:
+        return self._core.import_model(io.BytesIO(file.read_bytes()), "CPU", self._options)
+
+    def _export(self, example: Tensor, file: Path) -> None:
+        module = built(self._module)
+        if self._quantise:
+            self._quantise(module)
+        with warnings.catch_warnings(action="ignore"):  # Tracing warns of shapes, which are fixed here.
+            shape = [self.batch_size or -1, *example.shape[1:]]
+            converted = openvino.convert_model(module, example_input=example, input=shape)
+        self._core.compile_model(converted, "CPU", self._options).export_model(blob := io.BytesIO())
+        with safer.open(file, "wb", temp_file=True) as stream:
+            stream.write(blob.getbuffer())
 
     def _fingerprint(self, shape: torch.Size) -> str:
-        digest = hashlib.sha256(f"{CONVERSION} {openvino.__version__} {shape} {self._module}".encode())
+        """Machines may share a cache, and a compiled model is for one kind of processor."""
+        processor = self._core.get_property("CPU", "FULL_DEVICE_NAME"), self._abilities
+        digest = hashlib.sha256(
+            f"{CONVERSION} {openvino.__version__} {processor} {shape} {self._module}".encode()
+        )
         # The ends of each tensor tell models apart, and reading no more leaves the weights on the disk.
         for tensor in self._module.state_dict().values():
             values = tensor.flatten()

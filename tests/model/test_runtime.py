@@ -35,12 +35,13 @@ def test_openvino_agrees_with_torch_and_converts_each_model_once(monkeypatch, tm
     batch, first, second = torch.randn(11, 16), Small(), Small()
     for module in (first, second, first):
         torch.testing.assert_close(Frozen(module, CPU)(batch), module(batch), atol=0.03, rtol=0)
-    files = list(tmp_path.glob("openvino/*/model.*"))
-    assert len(files) == 4
+    files = list(tmp_path.glob("openvino/*"))
+    assert len(files) == 2
 
-    for file in files:
-        file.write_bytes(b"damaged")
-    torch.testing.assert_close(Frozen(first, CPU)(batch), first(batch), atol=0.03, rtol=0)
+    for kept in (0, 7, 200, -30):
+        for file in files:
+            file.write_bytes(file.read_bytes()[:kept])
+        torch.testing.assert_close(Frozen(first, CPU)(batch), first(batch), atol=0.03, rtol=0)
 
 
 def test_a_blueprint_is_built_only_until_it_is_converted(monkeypatch, tmp_path):
