@@ -40,7 +40,7 @@ def _copy_rows(connection: Connection, root: int, photos: int, objects: int) -> 
         photo_id = table.c.id if table is schema.photos else table.c.photo_id
         columns = {column.name: column for column in table.columns} | {photo_id.name: photo_id + photo_shift}
         if table is schema.photos:
-            columns["hash"] = func.printf("%.58s%06d", table.c.hash, root)
+            columns["hash"] = func.printf("%.48s%016d", table.c.hash, root)
         elif table is schema.files:
             columns["root_id"] = root
         elif table is schema.objects:

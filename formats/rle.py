@@ -23,6 +23,12 @@ def to_rle(mask: Mask, box: Box, width: int, height: int) -> dict[str, Any]:
     return {"size": [height, width], "counts": encoded["counts"].decode("ascii")}
 
 
+def to_own_rle(mask: Mask) -> dict[str, Any]:
+    """The same over the mask's own cells."""
+    encoded: Any = coco.encode(np.asfortranarray(mask.bits, np.uint8))
+    return {"size": list(mask.bits.shape), "counts": encoded["counts"].decode("ascii")}
+
+
 def _crossings(bits: NDArray[np.bool_], width: int, height: int) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
     """The column and the row of each pixel at which the outline is crossed, going down.
 

@@ -23,6 +23,7 @@ from .ranking.candidates import Candidates
 from .ranking.census import Census
 from .ranking.evidence import Evidence
 from .ranking.filters import TEXT_FIELDS, Filters
+from .ranking.names import Names
 from .ranking.objects import Fusion, Scope
 from .ranking.order import Ranking, Unit
 from .ranking.phrases import Phrases
@@ -54,6 +55,7 @@ class SearchContext:
         self.lexicon = Lexicon(vocabulary, concepts, labels=labels)
         tags, places = snapshot.values(TextField.TAG), snapshot.values(TextField.PLACE)
         self.with_keywords = Lexicon(vocabulary, concepts, tags, places, labels)
+        self._names = Names(snapshot, self.lexicon)
         self.filters = Filters(library, snapshot)
         self.statements = Statements(library, snapshot, self.lexicon)
         self.unknowns = Unknowns(snapshot, self.lexicon, self.filters, self.statements)
@@ -99,6 +101,7 @@ class SearchContext:
         return Evidence(
             self.snapshot,
             self.phrases,
+            self._names,
             self.filters,
             self.statements,
             self.unknowns,

@@ -9,10 +9,13 @@ from .context import SearchContext
 from .hits import volunteered
 from .language.chips import Facet, Group, narrowed
 from .language.editing import ancestors, things_in
+from .language.lexicon import Lexicon
+from .language.parser import parse
 from .language.plan import Or, Term, TermKind, Thing, walk, wanted
 from .query import Query
 from .ranking.arrays import Rows
 from .ranking.order import Ranking
+from .ranking.sentences import sentences_of
 
 SAMPLE = 100
 """How many of the matches suggest the words."""
@@ -44,7 +47,7 @@ def with_facets(groups: tuple[Group, ...], query: Query) -> tuple[Group, ...]:
         found = [
             _facet(term.name, lexicon.type_of(term), query.reworded(text, ranking), lexicon.swatch_of(term))
             for term in _suggestions(query.context, ranking, thing, len(sought))
-            if (text := narrowed(typed, index, term, lexicon))
+            if (text := narrowed(typed, index, term, lexicon)) and _keeps_its_phrases(text, ranking, lexicon)
         ]
         facets[index] = _commonest_first(each for each in found if each.count < query.good.value)
     return tuple(replace(group, facets=facets.get(group.index, ())) for group in groups)
@@ -62,6 +65,13 @@ def alternatives(groups: tuple[Group, ...], query: Query) -> tuple[Facet, ...]:
         if found:
             return found[::-1]  # The fewer matches, the more of the query is left.
     return ()
+
+
+def _keeps_its_phrases(text: str, broader: Ranking, lexicon: Lexicon) -> bool:
+    """A word that is a noun too, such as "orange", would join the free text and mean another thing."""
+    phrases = {each.words for each in broader.evidence.sentences}
+    narrower = sentences_of(parse(text, lexicon).root, text, lexicon) if phrases else ()
+    return phrases == {each.words for each in narrower}
 
 
 def _facet(name: str, type_: str, query: Query, swatch: str) -> Facet:

@@ -11,7 +11,7 @@ from ..core.geometry import Box
 from ..core.masks import Mask
 from ..core.metadata import Metadata
 from ..core.objects import Origin
-from ..formats.rle import to_rle
+from ..formats.rle import to_own_rle, to_rle
 from .language.chips import Facet, Group
 from .language.plan import Plan
 
@@ -171,8 +171,7 @@ class Hit:
             return None
         if masks == "photo":
             return Rle(**to_rle(found.mask, found.box, self.width, self.height))
-        rows, columns = found.mask.bits.shape
-        return Rle(**to_rle(found.mask, Box(0, 0, columns, rows), columns, rows))
+        return Rle(**to_own_rle(found.mask))
 
 
 @dataclass(frozen=True)

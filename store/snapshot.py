@@ -210,6 +210,12 @@ class Snapshot:
             return _join((segment.costs(attribute) for segment in self.segments), np.uint8)
         return self._rows.gather(rows, lambda segment, own: segment.costs(attribute, own), np.uint8)
 
+    def cost_table(self, attributes: Sequence[int], rows: ArrayLike) -> NDArray[np.uint8]:
+        """[rows, attributes]"""
+        return self._rows.gather(
+            rows, lambda each, own: each.cost_table(attributes, own), np.uint8, len(attributes)
+        )
+
     def showing(self, names: frozenset[str]) -> NDArray[np.bool_]:
         """The photos in which some object has one of these among its likely nouns."""
         mask = np.zeros(self.photo_count, bool)

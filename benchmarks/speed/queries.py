@@ -150,7 +150,7 @@ def measure(folder: Path, inventor: synthetic.Inventor) -> dict[str, str]:
             for query in QUERIES:
                 good = ask(q=query)["good"]
                 rows[f'"{query}"'] = f"{race([partial(ask, q=query)] * REPEATS)} ({good:,} good)"
-            ask(q='"loads the text encoder"')
+            rows["The first free text, which loads its models"] = race([partial(ask, q="gato blanco")])
             free_text = [partial(ask, q=f'"{text}"') for text in FREE_TEXT[:REPEATS]]
             rows["Free text, with its encoding"] = race(free_text)
             rows["Free text, already encoded"] = race(free_text)

@@ -101,10 +101,13 @@ class Vocabulary:
 
     def is_person(self, noun: str) -> bool:
         """Whether it is a word for a person or their skin, in this vocabulary or outside it."""
-        kinds = self.broader(noun)
-        if len(kinds) > 1:  # The vocabulary knows what it is a kind of: a pitcher may be a container.
-            return "person" in kinds or not SKIN.isdisjoint(kinds)
-        return names_a_person(kinds[0] if kinds else noun)
+        if noun not in self._people:
+            kinds = self.broader(noun)
+            if len(kinds) > 1:  # The vocabulary knows what it is a kind of: a pitcher may be a container.
+                self._people[noun] = "person" in kinds or not SKIN.isdisjoint(kinds)
+            else:
+                self._people[noun] = names_a_person(kinds[0] if kinds else noun)
+        return self._people[noun]
 
     def applicable(self, name: str, nouns: Mapping[str, float] | None = None) -> NDArray[np.bool_]:
         """[attributes]: those that may be said, unasked, of an object with this name and these likely nouns.
@@ -162,6 +165,10 @@ class Vocabulary:
 
     @cached_property
     def _answers(self) -> dict[tuple[str, str], bool]:
+        return {}
+
+    @cached_property
+    def _people(self) -> dict[str, bool]:
         return {}
 
     @cached_property

@@ -3,22 +3,18 @@
 from collections.abc import Callable, Iterable
 from functools import cache
 
-import numpy as np
-
-from ...core.objects import WHOLE_PHOTO
 from ...formats.vocabulary import Kind as NounKind
 from ...store.snapshot import Snapshot
 from ..language.plan import Node, Term, TermKind, Thing, is_given, walk, wanted
-from .arrays import Flags, Rows
+from .arrays import Rows
 from .filters import Filters
 from .likeness import Likeness
+from .names import Names, Nouns
 from .phrases import Phrases
 from .scorers import Marks, Prior, Scorer
 from .sentences import Sentence
 from .statements import Statements
 from .unknown import Unknowns
-
-Nouns = tuple[Term, ...]
 
 LIKE_A_NOUN, LIKE_AN_ATTRIBUTE = 20, 10
 """The most that a likeness counts for. Only the clearest matches reach these."""
@@ -29,6 +25,7 @@ class Evidence:
         self,
         snapshot: Snapshot,
         phrases: Phrases,
+        names: Names,
         filters: Filters,
         statements: Statements,
         unknowns: Unknowns,
@@ -47,9 +44,7 @@ class Evidence:
         """Nodes that count only through their sentence."""
         self.negated = set(walk(root)) - set(wanted(root))
         self.concept, self.marks = cache(concept), cache(marks)
-        self.kinds_of = cache(self._kinds_of)
-        self.going_by = cache(self._going_by)
-        self.unsuited = cache(self._unsuited)
+        self.kinds_of, self.going_by, self.unsuited = names.kinds_of, names.going_by, names.unsuited
         self.like_nouns = cache(
             lambda nouns: Likeness(snapshot, phrases, phrases.of_nouns(nouns), LIKE_A_NOUN)
         )
@@ -89,16 +84,3 @@ class Evidence:
     def named(self, nouns: Nouns) -> Rows:
         """The objects that a person has said are one of these."""
         return self.statements.named(self.kinds_of(nouns))
-
-    def _kinds_of(self, nouns: Nouns) -> frozenset[str]:
-        return frozenset(name for noun in nouns for name in self.lexicon.narrower(noun.name))
-
-    def _going_by(self, nouns: Nouns) -> Flags:
-        """Which of the snapshot's names are these nouns, or narrower or broader ones."""
-        family = self.kinds_of(nouns).union(*(self.vocabulary.broader(noun.name) for noun in nouns))
-        return np.array([name in family for name in self.snapshot.names], bool)
-
-    def _unsuited(self, attribute: str) -> Flags:
-        """Which of the snapshot's names it makes no sense for: a smiling wall."""
-        names = self.snapshot.names
-        return np.array([name != WHOLE_PHOTO and not self.lexicon.applies(attribute, name) for name in names])

@@ -14,8 +14,9 @@ from ..language.grammar import Contact
 from ..language.plan import Term
 from .arrays import LEAST, NEVER, Flags, Floats, LogP, best_in_runs, complement, log_odds
 from .candidates import Candidates, is_individual
-from .evidence import Evidence, Nouns
+from .evidence import Evidence
 from .likeness import Likeness
+from .names import Nouns
 from .unknown import COUNTED
 from .weights import Reading
 

@@ -7,7 +7,8 @@ import numpy as np
 from ...store.codecs import COST_PER_NAT, MAX_COST
 from ..language.plan import And, Node, Or, Term, TermKind, Thing, wanted
 from .arrays import NO_ROWS, Rows, runs, union
-from .evidence import Evidence, Nouns
+from .evidence import Evidence
+from .names import Nouns
 
 NEGLIGIBLE = 0.05
 """With no noun to go by, an object that scores less for an attribute is left to the whole photo."""

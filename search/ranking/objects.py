@@ -26,9 +26,10 @@ from ..language.plan import (
 from . import features
 from .arrays import LEAST, NEVER, Flags, LogP, Rows, from_costs, from_flags, log_odds, log_sigmoid, union
 from .candidates import Candidates, is_individual
-from .evidence import Evidence, Nouns
+from .evidence import Evidence
 from .features import Reader
 from .listing import Listing
+from .names import Nouns
 from .relations import Partners, Relation
 from .scorers import Marks, Prior
 from .sentences import Sentence, is_strict

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Sequence
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from ...model.checkpoint import Checkpoint
 from ..language.lexicon import Lexicon
 from ..language.plan import Term
 from .arrays import Floats as Vector
+from .arrays import Rows
 from .sentences import nouns_in
 from .weights import Ranker
 
@@ -34,6 +35,7 @@ class Phrases:
         self.lexicon = Lexicon(self.vocabulary)
         self._encode = encode
         self._encoding = threading.Lock()
+        self.of_attribute = cache(self._of_attribute)
         self._encoded = lru_cache(REMEMBERED_PHRASES)(self._encode_one)
 
     def of_nouns(self, nouns: Sequence[Term]) -> Vector:
@@ -41,14 +43,12 @@ class Phrases:
             np.sum([self.words.nouns[self.vocabulary.noun_index(noun.name)] for noun in nouns], axis=0)
         )
 
-    def of_attribute(self, index: int) -> Vector:
-        """What sets it apart from its alternatives."""
-        attributes = self.words.attributes
-        return attributes[index] - _around(attributes[index], np.delete(attributes, index, axis=0), RIVALS)
-
     def particular(self, vector: Vector) -> Vector:
         """Less what its neighbours say too, so that a photo that is a little like them all does not win."""
-        return (vector - SHARED * _around(vector, self._vocabulary_vectors, NEIGHBOURS)).astype(np.float32)
+        words = self._vocabulary_vectors
+        return (vector - SHARED * words[_by_nearness(vector, words)[:NEIGHBOURS]].mean(axis=0)).astype(
+            np.float32
+        )
 
     def of_text(self, text: str) -> Vector:
         """Nouns alone, as in "kitchen table", need no network."""
@@ -65,6 +65,12 @@ class Phrases:
     def _vocabulary_vectors(self) -> Vector:
         return np.concatenate([self.words.nouns, self.words.attributes])
 
+    def _of_attribute(self, index: int) -> Vector:
+        """What sets it apart from its alternatives."""
+        attributes = self.words.attributes
+        nearest = _by_nearness(attributes[index], attributes)
+        return attributes[index] - attributes[nearest[nearest != index][:RIVALS]].mean(axis=0)
+
     def _encode_one(self, phrase: str) -> Vector:
         with self._encoding:
             if self._encode is None:
@@ -74,9 +80,8 @@ class Phrases:
             return self._encode([phrase])[0]
 
 
-def _around(vector: Vector, others: Vector, count: int) -> Vector:
-    """The mean of the nearest."""
-    return others[np.argsort(others @ -vector, kind="stable")[:count]].mean(axis=0)
+def _by_nearness(vector: Vector, others: Vector) -> Rows:
+    return np.argsort(others @ -vector, kind="stable")
 
 
 def unit(vector: Vector) -> Vector:

@@ -113,6 +113,6 @@ class Unknowns:
     def _without_vectors(self) -> Flags:
         photos, carried = self._snapshot.carried.copy(), np.flatnonzero(self._snapshot.carried)
         if len(carried):
-            probe = np.ones(self._snapshot.photo_vectors.size, np.float32)
-            photos[carried] = self._snapshot.photo_vectors.similarities(probe, carried) == 0
+            probe = np.ones((1, self._snapshot.photo_vectors.size), np.float32)  # A table is not rounded.
+            photos[carried] = self._snapshot.photo_vectors.similarities(probe, carried)[:, 0] == 0
         return photos

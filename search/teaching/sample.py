@@ -48,8 +48,7 @@ class Colours:
     vocabulary: Vocabulary
 
     def similarities(self, query: Floats, rows: Rows) -> Floats:
-        costs = np.array([self.snapshot.costs(each, rows) for each in _colours(self.vocabulary)])
-        return _roots(costs.reshape(query.shape[-1], len(rows)).T) @ query.T
+        return _roots(self.snapshot.cost_table(_colours(self.vocabulary), rows)) @ query.T
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,6 +12,7 @@ from ...formats.vocabulary import Vocabulary
 from ...store.snapshot import Snapshot
 from ..language.plan import Thing
 from ..ranking.arrays import NO_ROWS, Floats, LogP, Rows, best_in_runs, log_odds, log_sigmoid, runs, union
+from ..ranking.ranked import foremost
 from .hypotheses import Posterior, log_fit_of
 from .learner import LinearDetector
 from .table import Costs
@@ -141,7 +142,7 @@ class Like:
         snapshot, detector = self._snapshot, self.detector
         if snapshot.photo_count <= SHORTLIST:
             return union(self._judged_by(np.arange(snapshot.object_count)))
-        tried = self._best_objects(self._by_hope[:SHORTLIST])
+        tried = union(self._best_objects(self._batches[0]), *self._samples)
         if detector.training.projection is None:
             looks = detector.training.direction("looks", detector.duals)
             tried = union(tried, snapshot.vectors.shortlist(looks, LOOKALIKES))
@@ -154,24 +155,30 @@ class Like:
         """Beyond the leading ones, only a sample is scored here. The ranking scores those that it gets to."""
         if self._snapshot.photo_count <= SHORTLIST:
             return self._leading
-        last, done = self._by_hope[:SHORTLIST], SHORTLIST
-        while done < len(self._by_hope) and self._is_crowded(last):
-            last, done = self._by_hope[done : 2 * done], 2 * done
-        return union(self._leading, self._judged_by(self._best_objects(self._by_hope[:done])))
-
-    def _is_crowded(self, photos: Rows) -> bool:
-        sample = self._best_objects(photos[:: len(photos) // CROWD_SAMPLE + 1])
-        return bool(np.mean(self._learned(sample) > PROMISING) >= CROWDED)
+        kept = [self._batches[0]]
+        for sample, following in zip(self._samples, self._batches[1:], strict=False):
+            if np.mean(self._learned(sample) > PROMISING) < CROWDED:
+                break
+            kept.append(following)
+        return union(self._leading, self._judged_by(self._best_objects(np.concatenate(kept))))
 
     @cached_property
-    def _by_hope(self) -> Rows:
+    def _samples(self) -> list[Rows]:
+        return [self._best_objects(each[:: len(each) // CROWD_SAMPLE + 1]) for each in self._batches[:-1]]
+
+    @cached_property
+    def _batches(self) -> list[Rows]:
+        """The photos from the most promising on. Each batch is as large as all before it."""
         snapshot, detector = self._snapshot, self.detector
         hope = detector.weights.words * log_fit_of(np.minimum.reduceat(self._costs(None), snapshot.starts))
         if detector.training.projection is None:
             scenes = snapshot.photo_vectors.similarities(detector.training.direction("scene", detector.duals))
             hope = hope + detector.weights.kernel({"scene": scenes, "tags": self._tags})
-        live = np.flatnonzero(snapshot.live_photos)
-        return live[np.argsort(-hope[live])]
+        rest, batches = np.flatnonzero(snapshot.live_photos), []
+        for doublings in reversed(range(((len(rest) - 1) // SHORTLIST).bit_length())):
+            is_first = foremost([-hope[rest], rest], SHORTLIST << doublings)
+            rest, batches = rest[is_first], [rest[~is_first], *batches]
+        return [rest, *batches]
 
     def _costs(self, rows: Rows | None) -> Costs:
         snapshot, vocabulary = self._snapshot, self._vocabulary

@@ -75,6 +75,12 @@ class Segment:
     def costs(self, attribute: int, rows: np.ndarray | slice = slice(None)) -> NDArray[np.uint8]:
         return unpack_costs(self["costs"][attribute // COSTS_IN_A_WORD][rows], attribute)
 
+    def cost_table(self, attributes: Sequence[int], rows: np.ndarray) -> NDArray[np.uint8]:
+        """[rows, attributes]. Neighbouring attributes share a word, which is read once."""
+        words = {at: self["costs"][at].take(rows) for at in {each // COSTS_IN_A_WORD for each in attributes}}
+        costs = [unpack_costs(words[each // COSTS_IN_A_WORD], each) for each in attributes]
+        return np.array(costs, np.uint8).reshape(len(attributes), len(rows)).T
+
     def nouns(self, words: frozenset[str]) -> Postings:
         """The rows that list any of these, and the cost of the sum of their probabilities."""
         return self._any_of(words)

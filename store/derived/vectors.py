@@ -1,9 +1,11 @@
 """The vectors or the embeddings of all a snapshot's objects, or the vectors of its photos."""
 
 import os
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
+import numkong
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -14,8 +16,8 @@ from .segment import Segment, codes_in
 SHORTLIST_FACTOR = 8
 """So many times the number of results are compared exactly."""
 _LEAST_SHORTLIST = 4000
-_BLOCK = 128
-"""Rows that are widened to float32 at once. They should stay in the processor's cache."""
+_BLOCK = 1024
+"""Rows that are unpacked at once. They should stay in the processor's cache."""
 _FEW = 0.1
 """Comparing this share of a segment's rows takes about as long as finding as many through its index."""
 _MOST = 0.7
@@ -31,7 +33,7 @@ class Vectors:
         return to_vectors(self._rows.gather(rows, self._codes, np.int8, self.size))
 
     def similarities(self, query: ArrayLike, rows: ArrayLike | None = None) -> NDArray[np.float32]:
-        """Exact inner products: [rows] for a query of [size], and [rows, queries] for [queries, size]."""
+        """Inner products: [rows] for a query of [size], and [rows, queries] for [queries, size]."""
         rotated = rotate(query).T
         if rows is not None:
             return self._compare_rows(rotated, rows)
@@ -93,13 +95,20 @@ class Vectors:
         if rows is not None and len(rows) > _MOST * len(scales):
             return self._compare(segment, query, None)[rows]
         products = np.empty((len(scales if rows is None else rows), *query.shape[1:]), np.float32)
-        widened = np.empty((_BLOCK, self.size), np.float32)
+        multiply = _multiplier(query)
         for start in range(0, len(products), _BLOCK):
             block = slice(start, start + _BLOCK)
-            chosen = self._codes(segment, block if rows is None else rows[block])
-            widened[: len(chosen)] = chosen
-            np.dot(widened[: len(chosen)], query, out=products[block])
+            products[block] = multiply(self._codes(segment, block if rows is None else rows[block]))
         return (products.T * (scales if rows is None else scales[rows])).T
+
+
+def _multiplier(query: NDArray[np.float32]) -> Callable[[NDArray[np.int8]], NDArray[np.floating]]:
+    """A single query is rounded as a photo's codes are, since products of bytes are three times as fast."""
+    if query.ndim > 1:
+        return lambda codes: codes.astype(np.float32) @ query
+    step = max(float(np.abs(query).max()), 1e-30) / 127
+    levels = np.rint(query[None] / step).astype(np.int8)
+    return lambda codes: step * np.asarray(numkong.cdist(np.ascontiguousarray(codes), levels, "dot")).ravel()
 
 
 def _largest(values: NDArray[np.float32], count: int) -> NDArray[np.intp]:

@@ -20,6 +20,7 @@ def checkout(tmp_path, monkeypatch):
         shutil.copy(ROOT / name, tmp_path)
     start = runpy.run_path(str(tmp_path / "start"))
     checkout = SimpleNamespace(install=start["install"], asked=[], builds=[], has_driver=False)
+    checkout.settings_of_pip = b"global.index-url='https://mirror.example/simple'"
 
     def call(command, env=None, **_):
         if "venv" in command:
@@ -36,6 +37,7 @@ def checkout(tmp_path, monkeypatch):
             raise OSError(library)
 
     monkeypatch.setattr(subprocess, "call", call)
+    monkeypatch.setattr(subprocess, "run", lambda *_, **__: SimpleNamespace(stdout=checkout.settings_of_pip))
     monkeypatch.setattr(ctypes, "CDLL", load)
     monkeypatch.delenv("ATTRSEARCH_BUILD", raising=False)
     monkeypatch.setenv("ATTRSEARCH_TORCH_INDEX", (tmp_path / "index").as_uri())
@@ -55,6 +57,14 @@ def test_it_installs_only_when_something_is_missing(checkout, tmp_path):
     checkout.install()
     checkout.install("dev")
     assert checkout.asked[2:] == [".", ".[dev]"]
+
+
+def test_uv_installs_unless_pip_has_settings_that_it_would_ignore(checkout):
+    checkout.settings_of_pip = b"\n"
+    checkout.install()
+    assert checkout.asked[0] == "install uv"
+    assert checkout.asked[1].endswith("--editable .")
+    assert "--compile-bytecode" in checkout.asked[1]
 
 
 def test_a_failed_installation_is_tried_again(checkout, tmp_path):

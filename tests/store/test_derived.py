@@ -100,7 +100,9 @@ def test_columns_can_be_read_for_any_rows_in_any_order(library):
     queries = np.random.default_rng(1).normal(size=(2, 24))
     exact = snapshot.vectors.at(rows) @ queries.T
     assert np.allclose(snapshot.vectors.similarities(queries, rows), exact, atol=1e-4)
-    assert np.allclose(snapshot.vectors.similarities(queries[0])[rows], exact[:, 0], atol=1e-4)
+    assert np.allclose(
+        snapshot.vectors.similarities(queries[0])[rows], exact[:, 0], atol=np.linalg.norm(queries[0]) / 127
+    )
     with pytest.raises(IndexError):
         snapshot.costs(0, [-1])
 

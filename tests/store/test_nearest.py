@@ -47,7 +47,7 @@ def recall(snapshot, space, k, among=None):
     for query in np.random.default_rng(1).normal(size=(8, SIZES[space])):  # Far from the data, as text is.
         rows, similarities = vectors.nearest(query, k, among)
         assert len(rows) == len(set(rows) & set(allowed)) == min(k, len(allowed))
-        assert np.allclose(similarities, vectors.at(rows) @ query, atol=1e-4)
+        assert np.allclose(similarities, vectors.at(rows) @ query, atol=np.linalg.norm(query) / 127)
         assert (np.diff(similarities) <= 0).all()
         found.append(np.isin(allowed[np.argsort(-exact @ query)[:k]], rows).mean())
     return np.mean(found)
