@@ -219,8 +219,8 @@ class Snapshot:
     def showing(self, names: frozenset[str]) -> NDArray[np.bool_]:
         """The photos in which some object has one of these among its likely nouns."""
         mask = np.zeros(self.photo_count, bool)
-        for segment, offset in self._rows:
-            mask[self.photo_of[offset:].take(segment.nouns(names)[0])] = True
+        for segment, offset in self._photo_rows:
+            mask[offset:][segment.photo_of.take(segment.nouns(names)[0])] = True
         return mask
 
     def listing(self, names: frozenset[str], photos: NDArray[np.integer]) -> NDArray[np.intp]:

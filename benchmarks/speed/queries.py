@@ -54,6 +54,7 @@ HEAVY = {
     "32 phrases": (" or ".join(f'"{each} {at}"' for at in (1, 2) for each in FREE_TEXT[:16]), {}),
     "Every object, newest first": ("", {"by": "object", "sort": "newest"}),
     "Every match counted": ("person", {"exact": True}),
+    "Every match of a relation counted": ("not red thing near not white thing", {"exact": True}),
 }
 REPEATS = 10
 
@@ -91,7 +92,8 @@ def memory(setup: Setup) -> Iterator[str]:
     """The most that a query holds at once, beside what the searcher keeps for all."""
     with Searcher.open(setup.synthetic_library(setup.sizes[-1])) as searcher:
         searcher.search('person "loads the text encoder and the indexes"')
-        for name, (query, options) in HEAVY.items():
+        examples = ExampleSet(examples_of_objects(searcher.library, some_objects(searcher.library, 5)))
+        for name, (query, options) in (HEAVY | {"Five examples": ("", {"examples": examples})}).items():
             tracemalloc.start()
             cost = cost_of(partial(searcher.search, query, limit=30, weak=True, facets=True, **options))
             yield f"{name}: {tracemalloc.get_traced_memory()[1] / 1e6:.0f} MB, {cost.cpu:.1f} s while traced"
@@ -148,8 +150,8 @@ def measure(folder: Path, inventor: synthetic.Inventor) -> dict[str, str]:
             ask(like=first)
             rows["More like this"] = race(partial(ask, like=each) for each in examples)
             for query in QUERIES:
-                good = ask(q=query)["good"]
-                rows[f'"{query}"'] = f"{race([partial(ask, q=query)] * REPEATS)} ({good:,} good)"
+                figures = race([partial(ask, q=query)] * REPEATS)
+                rows[f'"{query}"'] = f"{figures} ({ask(q=query)['good']:,} good)"
             rows["The first free text, which loads its models"] = race([partial(ask, q="gato blanco")])
             free_text = [partial(ask, q=f'"{text}"') for text in FREE_TEXT[:REPEATS]]
             rows["Free text, with its encoding"] = race(free_text)

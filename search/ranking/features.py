@@ -115,11 +115,11 @@ class Reader:
     def text(self, words: str, parsed: LogP, explained: float, *, is_a_phrase: bool) -> Reading:
         """That some words describe the photo, and this object in it. `parsed` is by those that are known."""
         like, candidates = self.evidence.like_text(words), self.candidates
+        of_photo = candidates.spread(like.of_photos(candidates))
         if self.is_optimistic:
-            of_photo = candidates.spread(like.of_every_photo.take(candidates.photos))
-            of_object = candidates.spread(like.of_best_objects.take(candidates.photos))
+            of_object = candidates.spread(like.of_best_objects(candidates.photos))
         else:
-            of_photo, of_object = self._of_photos(like), self._of_objects(like)
+            of_object = like.of_objects(candidates)
         return Reading(
             "phrase" if is_a_phrase else "sentence",
             {
@@ -135,7 +135,7 @@ class Reader:
     def _nouns(self, nouns: Nouns) -> tuple[LogP, LogP]:
         """Each object's probability of being one, and its whole photo's of being about one."""
         candidates = self.candidates
-        own = _LOG_P.take(self.evidence.snapshot.noun_costs(self.evidence.kinds_of(nouns), candidates.rows))
+        own = _LOG_P.take(candidates.noun_costs(self.evidence.kinds_of(nouns)))
         about = candidates.spread(own[candidates.firsts])
         own[candidates.firsts] = _LOG_P[-1]
         return own, about
@@ -152,12 +152,12 @@ class Reader:
     def _of_photos(self, like: Likeness) -> Floats:
         if self.is_optimistic:
             return np.full(len(self.candidates.rows), like.limit, np.float32)
-        return self.candidates.spread(like.of_photos(self.candidates.photos))
+        return self.candidates.spread(like.of_photos(self.candidates))
 
     def _of_objects(self, like: Likeness) -> Floats:
         if self.is_optimistic:
             return np.full(len(self.candidates.rows), like.limit, np.float32)
-        return like.of_objects(self.candidates.rows)
+        return like.of_objects(self.candidates)
 
 
 def placement(contact: Contact, target: LogP, fit: Floats, is_unplaced: Flags) -> Reading:

@@ -30,7 +30,8 @@ TEXT_FIELDS = {
     Field.COLOUR_LABEL: TextField.COLOUR,
 }
 ANYWHERE = (TextField.TAG, TextField.PLACE, TextField.CAPTION, TextField.NAME, TextField.FOLDER)
-REMEMBERED = 256
+REMEMBERED = 64
+"""Filters, of which a query has half as many at most. Each takes a byte for every photo."""
 
 
 class Filters:
@@ -39,7 +40,9 @@ class Filters:
     def __init__(self, library: Library, snapshot: Snapshot) -> None:
         self._library, self._snapshot = library, snapshot
         self.passing = lru_cache(REMEMBERED)(self._passing)
-        self._matching = lru_cache(REMEMBERED)(snapshot.matching)
+        self._matching_bits = lru_cache(REMEMBERED * len(ANYWHERE))(
+            lambda field, words: np.packbits(snapshot.matching(field, words), bitorder="little")
+        )
         self._folders = lru_cache(REMEMBERED)(self._folders_meant)
 
     def undated(self, filter_: Filter) -> Flags:
@@ -52,7 +55,10 @@ class Filters:
         """The first field in which the photo at this row has any of these bare words."""
         for each in filters:
             if self.passing(each)[photo]:
-                fields = (field for field in ANYWHERE if self._matching(field, each.value)[photo])
+                byte, bit = divmod(photo, 8)
+                fields = (
+                    field for field in ANYWHERE if self._matching_bits(field, each.value)[byte] >> bit & 1
+                )
                 return (next(fields) if each.field is Field.ANYWHERE else each.field).value
         return ""
 
@@ -74,7 +80,8 @@ class Filters:
                 least, most = rating_bounds(value)
                 return (snapshot.ratings >= least) & (snapshot.ratings <= most)
             case Field.ANYWHERE:
-                return self._any(self._matching(field, value) for field in ANYWHERE)
+                bits = np.bitwise_or.reduce([self._matching_bits(field, value) for field in ANYWHERE])
+                return np.unpackbits(bits, count=snapshot.photo_count, bitorder="little").view(bool)
             case Field.TAG | Field.COLOUR_LABEL if not value.endswith("*"):
                 return snapshot.having(TEXT_FIELDS[filter_.field], value)
             case Field.DATE | Field.AFTER | Field.BEFORE:

@@ -4,6 +4,7 @@ import numpy as np
 
 from ...store.snapshot import Snapshot
 from .arrays import Floats, Rows
+from .candidates import Candidates
 from .once import once
 from .phrases import Phrases
 
@@ -21,29 +22,26 @@ class Likeness:
         self._typical = self._direction @ phrases.typical_photo
         self.level = self._typical + np.float32(phrases.words.bias)
         """A typical photo's logit."""
-        self._last: tuple[Rows, Floats] | None = None
 
-    def of_photos(self, photos: Rows) -> Floats:
-        return self._above(self._snapshot.photo_vectors.similarities(self._direction, photos))
+    def of_photos(self, candidates: Candidates) -> Floats:
+        return self._above(candidates.compare_photos(self._direction))
 
-    def of_objects(self, rows: Rows) -> Floats:
-        """Several factors ask about the same candidates in turn."""
-        if self._last is None or self._last[0] is not rows:
-            self._last = rows, self._above(self._snapshot.vectors.similarities(self._direction, rows))
-        return self._last[1]
+    def of_objects(self, candidates: Candidates) -> Floats:
+        return self._above(candidates.compare_objects(self._direction))
 
-    @once
-    def of_every_photo(self) -> Floats:
-        return self._above(self._snapshot.photo_vectors.similarities(self._direction))
-
-    @once
-    def of_best_objects(self) -> Floats:
-        """For every photo, what none of its objects exceeds, as far as the index can tell."""
-        snapshot = self._snapshot
-        rows, similarities = snapshot.vectors.nearest(self._direction, NEAREST)
-        best = np.full(snapshot.photo_count, similarities[-1], np.float32)
-        np.maximum.at(best, snapshot.photo_of[rows], similarities)
+    def of_best_objects(self, photos: Rows) -> Floats:
+        """What none of each photo's objects exceeds, as far as the index can tell."""
+        owners, similarities = self._nearest
+        best, places = np.full(len(photos), similarities[-1]), photos.searchsorted(owners)
+        is_among = np.append(photos, -1).take(places) == owners
+        np.maximum.at(best, places[is_among], similarities[is_among])
         return self._above(best)
+
+    @once
+    def _nearest(self) -> tuple[Rows, Floats]:
+        """Each of the nearest objects' photo, and its similarity."""
+        rows, similarities = self._snapshot.vectors.nearest(self._direction, NEAREST)
+        return self._snapshot.photo_of[rows], similarities
 
     def _above(self, similarities: Floats) -> Floats:
         return np.minimum(similarities - self._typical, self.limit)

@@ -256,7 +256,7 @@ class Scope:
             choice = reader.choice(nouns)
             # A stand-in speaks only for an object that was missed: a red wall makes no bird red.
             log_p = self._undisputed(candidates, log_p + self._log_p(choice) + choice.features["missed"])
-        stored = from_costs(self.snapshot.noun_costs(evidence.kinds_of(nouns), rows))
+        stored = from_costs(candidates.noun_costs(evidence.kinds_of(nouns)))
         is_unlisted = candidates.spread(self._is_unlisted(candidates, nouns))
         log_p += is_unlisted * evidence.ranker.least + _at_least(
             max(noun.least or 0 for noun in nouns), stored
@@ -265,7 +265,7 @@ class Scope:
 
     def _is_unlisted(self, candidates: Candidates, nouns: Nouns) -> Flags:
         """For each photo. Only the nouns' lists are searched for good matches."""
-        costs = self.snapshot.noun_costs(self.evidence.kinds_of(nouns), candidates.rows)
+        costs = candidates.noun_costs(self.evidence.kinds_of(nouns))
         return candidates.best(from_costs(costs)) <= LEAST
 
     def _prominence(self, thing: Thing, candidates: Candidates) -> LogP:

@@ -71,21 +71,23 @@ def _by_columns(evidence: Evidence, thing: Thing, segment: Segment) -> LogP:
     starts, traits = segment.starts, And(thing.traits)
     whole = np.zeros(len(starts), np.float32) + _of_traits(evidence, traits, segment, starts)
     if thing.nouns:
-        kinds = evidence.kinds_of(thing.nouns)
-        rows, costs = segment.nouns(kinds)
-        whole += _HAS.take(segment.noun_costs(kinds, starts))
-        guesses = np.full(len(segment), 2 * LEAST)
-        guesses[rows] = _HAS.take(costs) + _of_traits(evidence, traits, segment, rows)
+        rows, costs = segment.nouns(evidence.kinds_of(thing.nouns))
+        owners, is_one = segment.photo_of.take(rows), _HAS.take(costs)
+        about = np.flatnonzero(starts.take(owners) == rows)
+        whole[owners.take(about)] += is_one.take(about) - _HAS[MAX_COST]
+        whole += _HAS[MAX_COST]
+        best = np.full(len(starts), 2 * LEAST)
+        np.maximum.at(best, owners, is_one + _of_traits(evidence, traits, segment, rows))
         if thing.count:
-            individuals = np.zeros(len(segment), np.float32)
-            individuals[rows] = to_probabilities(costs) * is_individual(segment["origins"][rows])
-            whole -= np.abs(np.add.reduceat(individuals, starts) - thing.count) / ECHO
+            individuals = to_probabilities(costs) * is_individual(segment["origins"][rows])
+            whole -= np.abs(np.bincount(owners, individuals, len(starts)) - thing.count) / ECHO
     elif evidence.has_outline(thing):
         guesses = _SIZES.take(segment["shares"].view(np.uint16)) * np.float32(SIZE)
         guesses += _of_traits(evidence, traits, segment, slice(None))
+        best = np.maximum.reduceat(guesses, starts)
     else:
         return whole
-    return np.maximum.reduceat(guesses, starts) + np.float32(ECHO) * whole
+    return best + np.float32(ECHO) * whole
 
 
 def _of_traits(evidence: Evidence, node: Node, segment: Segment, rows: Rows | slice) -> LogP | np.float32:

@@ -61,6 +61,17 @@ class Order:
         return hits[is_first], hits[~is_first]
 
 
+def strata(rows: Rows, keys: Keys, sizes: Sequence[int]) -> list[Rows]:
+    """Of the rows in the keys' order, those up to each size and the rest, each as they came."""
+    later = []
+    for size in reversed(sizes):
+        is_first = foremost(keys, size)
+        later.append(rows.take(np.flatnonzero(~is_first)))
+        first = np.flatnonzero(is_first)
+        rows, keys = rows.take(first), [key[first] for key in keys]
+    return [rows, *reversed(later)]
+
+
 def foremost(keys: Keys, count: int) -> Flags:
     """Which are the first so many, without sorting."""
     key, *further = keys

@@ -10,7 +10,7 @@ from itertools import count
 from .arrays import LogP, Rows, union
 from .census import Census
 from .once import once
-from .ranked import Order, Ranked
+from .ranked import Order, Ranked, strata
 
 SETTLED = 128
 """The places that the first stage settles."""
@@ -76,13 +76,10 @@ class Stages:
     @once
     def _stages(self) -> list[Rows]:
         """None is so small that a sample would be all of it."""
-        sizes, later = [self._size], []
+        sizes = [self._size]
         while sizes[-1] + self._size * SAMPLED < len(self._photos):
             sizes.append(sizes[-1] * GROWTH)
         if len(sizes) == 1:
             return [self._photos]
         hopes = Ranked.of_photos(self._photos, self._promise().take(self._photos))
-        for size in reversed(sizes[:-1]):
-            hopes, rest = self._order.split(hopes, size)
-            later.append(rest.photos)
-        return [hopes.photos, *reversed(later)]
+        return strata(self._photos, self._order.keys(hopes), sizes[:-1])

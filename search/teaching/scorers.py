@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from itertools import takewhile
 from math import log
 from operator import add
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,7 +13,8 @@ from ...formats.vocabulary import Vocabulary
 from ...store.snapshot import Snapshot
 from ..language.plan import Thing
 from ..ranking.arrays import NO_ROWS, Floats, LogP, Rows, best_in_runs, log_odds, log_sigmoid, runs, union
-from ..ranking.ranked import foremost
+from ..ranking.once import once
+from ..ranking.ranked import strata
 from .hypotheses import Posterior, log_fit_of
 from .learner import LinearDetector
 from .table import Costs
@@ -29,6 +31,8 @@ LOOKALIKES = 4000
 """Objects that are tried too, for their vectors."""
 IN_FULL = 300
 """Of the photos that then seem the best, every object is tried."""
+MANY = 0.1
+"""For more than this share of the photos, reading whole columns is quicker than picking rows."""
 LEAST_BY_WORDS = log(1e-3)
 """Guessed words may be wrong, so they rule nothing out."""
 CERTAIN = 30.0
@@ -76,6 +80,11 @@ class Certainties:
         return odds + said.astype(np.float32)
 
 
+class _Shortlists(NamedTuple):
+    leading: Rows
+    candidates: Rows
+
+
 class Like:
     """By examples alone. The words that they most likely share stand in for typed ones."""
 
@@ -99,10 +108,10 @@ class Like:
         self._certainties = marked.certainties(self._as_examples, by_photo=by_photo)
 
     def candidates(self) -> Rows:
-        return self._candidates
+        return self._shortlists.candidates
 
     def leading(self) -> Rows:
-        return self._leading
+        return self._shortlists.leading
 
     def shift(self, rows: Rows) -> Floats:
         return self._certainties.added_to(self._learned(rows), self._judged_by(rows))
@@ -137,12 +146,21 @@ class Like:
         """All that is in a photo of a kitchen is in a kitchen."""
         return self._snapshot.starts[self._snapshot.photo_of[rows]] if self._is_of_a_scene else rows
 
-    @cached_property
-    def _leading(self) -> Rows:
+    @once
+    def _shortlists(self) -> _Shortlists:
+        """Beyond the leading ones, only samples are scored here. The ranking scores those that it gets to."""
+        if self._snapshot.photo_count <= SHORTLIST:
+            every = union(self._judged_by(np.arange(self._snapshot.object_count)))
+            return _Shortlists(every, every)
+        batches = self._batches()
+        samples = [self._best_objects(each[:: len(each) // CROWD_SAMPLE + 1]) for each in batches[:-1]]
+        leading = self._leading(union(self._best_objects(batches[0]), *samples))
+        crowded = takewhile(lambda sample: np.mean(self._learned(sample) > PROMISING) >= CROWDED, samples)
+        hopeful = self._best_objects(np.concatenate(batches[: len(list(crowded)) + 1]))
+        return _Shortlists(leading, union(leading, self._judged_by(hopeful)))
+
+    def _leading(self, tried: Rows) -> Rows:
         snapshot, detector = self._snapshot, self.detector
-        if snapshot.photo_count <= SHORTLIST:
-            return union(self._judged_by(np.arange(snapshot.object_count)))
-        tried = union(self._best_objects(self._batches[0]), *self._samples)
         if detector.training.projection is None:
             looks = detector.training.direction("looks", detector.duals)
             tried = union(tried, snapshot.vectors.shortlist(looks, LOOKALIKES))
@@ -150,23 +168,6 @@ class Like:
         in_full = objects_of(snapshot, union(snapshot.photo_of[best]))
         return union(self._judged_by(union(tried, in_full, self._certainties.right)))
 
-    @cached_property
-    def _candidates(self) -> Rows:
-        """Beyond the leading ones, only a sample is scored here. The ranking scores those that it gets to."""
-        if self._snapshot.photo_count <= SHORTLIST:
-            return self._leading
-        kept = [self._batches[0]]
-        for sample, following in zip(self._samples, self._batches[1:], strict=False):
-            if np.mean(self._learned(sample) > PROMISING) < CROWDED:
-                break
-            kept.append(following)
-        return union(self._leading, self._judged_by(self._best_objects(np.concatenate(kept))))
-
-    @cached_property
-    def _samples(self) -> list[Rows]:
-        return [self._best_objects(each[:: len(each) // CROWD_SAMPLE + 1]) for each in self._batches[:-1]]
-
-    @cached_property
     def _batches(self) -> list[Rows]:
         """The photos from the most promising on. Each batch is as large as all before it."""
         snapshot, detector = self._snapshot, self.detector
@@ -174,11 +175,11 @@ class Like:
         if detector.training.projection is None:
             scenes = snapshot.photo_vectors.similarities(detector.training.direction("scene", detector.duals))
             hope = hope + detector.weights.kernel({"scene": scenes, "tags": self._tags})
-        rest, batches = np.flatnonzero(snapshot.live_photos), []
-        for doublings in reversed(range(((len(rest) - 1) // SHORTLIST).bit_length())):
-            is_first = foremost([-hope[rest], rest], SHORTLIST << doublings)
-            rest, batches = rest[is_first], [rest[~is_first], *batches]
-        return [rest, *batches]
+        live = np.flatnonzero(snapshot.live_photos)
+        sizes = [
+            SHORTLIST << doublings for doublings in range((max(len(live) - 1, 0) // SHORTLIST).bit_length())
+        ]
+        return strata(live, [-hope[live], live], sizes)
 
     def _costs(self, rows: Rows | None) -> Costs:
         snapshot, vocabulary = self._snapshot, self._vocabulary
@@ -190,6 +191,8 @@ class Like:
     def _best_objects(self, photos: Rows) -> Rows:
         """The one in each that fits the words best."""
         photos = np.sort(photos)
+        if len(photos) > MANY * self._snapshot.photo_count:
+            return best_in_runs(-self._costs(None), self._snapshot.starts)[photos]
         rows, firsts = runs(self._snapshot.starts[photos], self._snapshot.counts[photos])
         return rows[best_in_runs(-self._costs(rows), firsts)]
 

@@ -60,6 +60,11 @@ class Segment:
         """Each photo's first row."""
         return np.cumsum(self["counts"]) - self["counts"]
 
+    @cached_property
+    def photo_of(self) -> NDArray[np.int32]:
+        """Each row's photo."""
+        return np.repeat(np.arange(len(self.starts), dtype=np.int32), self["counts"])
+
     @property
     def is_stored(self) -> bool:
         return self._file is not None

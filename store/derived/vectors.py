@@ -18,10 +18,13 @@ SHORTLIST_FACTOR = 8
 _LEAST_SHORTLIST = 4000
 _BLOCK = 1024
 """Rows that are unpacked at once. They should stay in the processor's cache."""
+_MOST_HELD = 1 << 15
 _FEW = 0.1
 """Comparing this share of a segment's rows takes about as long as finding as many through its index."""
 _MOST = 0.7
 """Picking out more than this share of a segment's rows takes longer than comparing them all."""
+
+Comparer = Callable[[NDArray[np.float32]], NDArray[np.float32]]
 
 
 class Vectors:
@@ -33,19 +36,30 @@ class Vectors:
         return to_vectors(self._rows.gather(rows, self._codes, np.int8, self.size))
 
     def similarities(self, query: ArrayLike, rows: ArrayLike | None = None) -> NDArray[np.float32]:
-        """Inner products: [rows] for a query of [size], and [rows, queries] for [queries, size]."""
+        """Inner products: [rows] for a query of [size], and [rows, queries] for [queries, size].
+
+        Only the second are exact.
+        """
         rotated = rotate(query).T
         if rows is not None:
             return self._compare_rows(rotated, rows)
         parts = [self._compare(segment, rotated, None) for segment, _ in self._rows]
         return np.concatenate([np.empty((0, *rotated.shape[1:]), np.float32), *parts])
 
+    def held(self, rows: NDArray[np.integer]) -> Comparer:
+        """`similarities` for many queries in turn. Fetching scattered rows costs more than comparing them."""
+        if len(rows) > _MOST_HELD:
+            return partial(self.similarities, rows=rows)
+        codes = self._rows.gather(rows, self._codes, np.int8, self.size)
+        scales = self._rows.take(f"{self._space}_scales", rows, np.float32)
+        return lambda query: _multiplier(rotate(query))(codes) * scales
+
     def nearest(
         self, query: ArrayLike, k: int, among: NDArray[np.bool_] | None = None
     ) -> tuple[NDArray[np.intp], NDArray[np.float32]]:
         """The live rows with the largest inner products, and those products, best first."""
         rows = self.shortlist(query, max(k * SHORTLIST_FACTOR, _LEAST_SHORTLIST), among)
-        exact = self.similarities(query, rows)
+        exact = self.similarities(np.asarray(query)[None], rows)[:, 0]
         best = np.argsort(-exact, kind="stable")[:k]
         return rows[best], exact[best]
 
@@ -102,13 +116,18 @@ class Vectors:
         return (products.T * (scales if rows is None else scales[rows])).T
 
 
-def _multiplier(query: NDArray[np.float32]) -> Callable[[NDArray[np.int8]], NDArray[np.floating]]:
+def _multiplier(query: NDArray[np.float32]) -> Callable[[NDArray[np.int8]], NDArray[np.float32]]:
     """A single query is rounded as a photo's codes are, since products of bytes are three times as fast."""
     if query.ndim > 1:
         return lambda codes: codes.astype(np.float32) @ query
     step = max(float(np.abs(query).max()), 1e-30) / 127
     levels = np.rint(query[None] / step).astype(np.int8)
-    return lambda codes: step * np.asarray(numkong.cdist(np.ascontiguousarray(codes), levels, "dot")).ravel()
+
+    def multiply(codes: NDArray[np.int8]) -> NDArray[np.float32]:
+        products = numkong.cdist(np.ascontiguousarray(codes), levels, "dot") if len(codes) else ()
+        return step * np.asarray(products, np.float32).ravel()
+
+    return multiply
 
 
 def _largest(values: NDArray[np.float32], count: int) -> NDArray[np.intp]:

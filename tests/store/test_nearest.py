@@ -47,7 +47,7 @@ def recall(snapshot, space, k, among=None):
     for query in np.random.default_rng(1).normal(size=(8, SIZES[space])):  # Far from the data, as text is.
         rows, similarities = vectors.nearest(query, k, among)
         assert len(rows) == len(set(rows) & set(allowed)) == min(k, len(allowed))
-        assert np.allclose(similarities, vectors.at(rows) @ query, atol=np.linalg.norm(query) / 127)
+        assert np.allclose(similarities, vectors.at(rows) @ query, atol=1e-4)
         assert (np.diff(similarities) <= 0).all()
         found.append(np.isin(allowed[np.argsort(-exact @ query)[:k]], rows).mean())
     return np.mean(found)
@@ -66,7 +66,7 @@ def test_a_filter_is_kept_to_however_little_it_leaves(snapshot, every):
 
 def test_a_filter_that_shuts_out_everything_near_still_gives_the_best_of_the_rest(snapshot):
     query = snapshot.vectors.at([5000])[0]
-    similarities = snapshot.vectors.similarities(query)
+    similarities = snapshot.vectors.similarities(query[None])[:, 0]
     among = snapshot.live & (similarities < np.median(similarities))
     assert np.allclose(snapshot.vectors.nearest(query, 10, among)[1], np.sort(similarities[among])[::-1][:10])
 
