@@ -10,7 +10,6 @@ from torch import Tensor, nn
 from torch.nn import functional
 from transformers import AutoTokenizer, SiglipModel
 
-from .checkpoint import Checkpoint
 from .pretrained import pretrained
 from .runtime import Frozen
 
@@ -24,13 +23,8 @@ class TextEncoder:
         self.scale, self.bias = siglip.logit_scale.exp().item(), siglip.logit_bias.item()
         self._config = siglip.text_model.config
         self._words, tower = siglip.text_model.embeddings, _Tower(siglip.text_model).eval()
-        self._tower = tower if device is None else Frozen(tower, device)
+        self.tower = tower if device is None else Frozen(tower, device)
         self._tokenizer: Any = pretrained(_WholeTokenizer, name)
-
-    @classmethod
-    def load(cls, checkpoint: Checkpoint) -> "TextEncoder":
-        """The encoder whose space the checkpoint's vectors are in."""
-        return cls(checkpoint.settings.finder.backbone.name)
 
     @torch.no_grad()
     def encode(self, phrases: Sequence[str]) -> NDArray[np.float32]:
@@ -45,7 +39,7 @@ class TextEncoder:
             truncation=True,
             return_tensors="pt",
         ).input_ids
-        vectors = torch.cat([self._tower(self._words(batch))[0] for batch in tokens.split(BATCH_SIZE)])
+        vectors = torch.cat([self.tower(self._words(batch))[0] for batch in tokens.split(BATCH_SIZE)])
         return functional.normalize(vectors, dim=-1).cpu().numpy()
 
 

@@ -2,15 +2,17 @@
 
 import hashlib
 import io
+import logging
 import sys
 import warnings
-from pathlib import Path
+from contextlib import suppress
 from typing import Any
 
-import safer
 import torch
 from torch import Tensor, nn
 
+from ...formats.files import atomic_write
+from ..errors import ModelError
 from .blueprint import Blueprint, built
 from .cache import cache_folder
 
@@ -21,6 +23,8 @@ import openvino  # noqa: E402
 
 CONVERSION = 3
 """Raise this when a wrapped module's code changes, so that older conversions are not used."""
+
+log = logging.getLogger(__name__)
 
 
 class Compiled:
@@ -48,17 +52,23 @@ class Compiled:
         return self._core.get_property("CPU", "INFERENCE_PRECISION_HINT") == openvino.Type.bf16
 
     def _load(self, example: Tensor) -> Any:
-        file = cache_folder("openvino") / f"{self._fingerprint(example.shape[1:])}.blob"
+        name = f"{self._fingerprint(example.shape[1:])}.blob"
+        with suppress(
+            ModelError, OSError, RuntimeError
+        ):  # It is new, or a cleaner has been at it.
+            return self._import((cache_folder("openvino") / name).read_bytes())
+        blob = self._export(example)
         try:
-            return self._import(file)
-        except (OSError, RuntimeError):  # It is new, or a cleaner has been through the cache.
-            self._export(example, file)
-            return self._import(file)
+            with atomic_write(cache_folder("openvino") / name) as stream:
+                stream.write(blob)
+        except (ModelError, OSError) as error:
+            log.warning("A model was compiled but not kept, so the next start will be slow too. %s", error)
+        return self._import(blob)
 
-    def _import(self, file: Path) -> Any:
-        return self._core.import_model(io.BytesIO(file.read_bytes()), "CPU", self._options)
+    def _import(self, blob: bytes) -> Any:
+        return self._core.import_model(io.BytesIO(blob), "CPU", self._options)
 
-    def _export(self, example: Tensor, file: Path) -> None:
+    def _export(self, example: Tensor) -> bytes:
         module = built(self._module)
         if self._quantise:
             self._quantise(module)
@@ -66,8 +76,7 @@ class Compiled:
             shape = [self.batch_size or -1, *example.shape[1:]]
             converted = openvino.convert_model(module, example_input=example, input=shape)
         self._core.compile_model(converted, "CPU", self._options).export_model(blob := io.BytesIO())
-        with safer.open(file, "wb", temp_file=True) as stream:
-            stream.write(blob.getbuffer())
+        return blob.getvalue()
 
     def _fingerprint(self, shape: torch.Size) -> str:
         """Machines may share a cache, and a compiled model is for one kind of processor."""

@@ -74,9 +74,9 @@ class Phrases:
     def _encode_one(self, phrase: str) -> Vector:
         with self._encoding:
             if self._encode is None:
-                from ...model.text import TextEncoder  # Imports torch, which most queries do without.
+                from ...model.query_encoder import query_encoder  # Most queries do without torch.
 
-                self._encode = TextEncoder.load(self.checkpoint).encode
+                self._encode = query_encoder(self.checkpoint)
             return self._encode([phrase])[0]
 
 

@@ -33,6 +33,6 @@ class StoredEncoder:
 
     @cached_property
     def _encode(self) -> Encode:
-        from ...model.text import TextEncoder
+        from ...model.query_encoder import query_encoder
 
-        return TextEncoder.load(self._checkpoint).encode
+        return query_encoder(self._checkpoint)

@@ -12,9 +12,12 @@ from skimage import data
 
 from attrsearch.cli.main import main
 from attrsearch.model.backbones.siglip import SiglipBackbone
+from attrsearch.model.checkpoint import Checkpoint
 from attrsearch.model.finding.detector_models import AnyDetector, Detr
-from attrsearch.model.pretrained import DETR
+from attrsearch.model.pretrained import DETR, SIGLIP
+from attrsearch.model.query_encoder import query_encoder
 from attrsearch.model.settings import BackboneSettings
+from attrsearch.model.text import TextEncoder
 
 pytestmark = pytest.mark.real_models
 
@@ -79,6 +82,12 @@ def test_the_default_models_are_read_as_transformers_reads_them():
     regions = torch.randn(1, 196, 768), torch.zeros(3, dtype=torch.long), torch.rand(3, 196)
     assert ours.grid == theirs.grid
     torch.testing.assert_close(ours.pool(*regions), theirs.pool(*regions))
+
+
+def test_queries_are_encoded_as_transformers_encodes_them():
+    phrases = ["A zebu at the Straßenbahn", "黒い犬", "  odd  spaces ", "too long " * 50]
+    ours, theirs = query_encoder(Checkpoint.open())(phrases), TextEncoder(SIGLIP).encode(phrases)
+    assert (ours * theirs).sum(axis=1).min() > 0.999
 
 
 def test_the_mask_is_on_the_object_and_not_on_its_box(search):

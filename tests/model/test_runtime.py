@@ -44,6 +44,16 @@ def test_openvino_agrees_with_torch_and_converts_each_model_once(monkeypatch, tm
         torch.testing.assert_close(Frozen(first, CPU)(batch), first(batch), atol=0.03, rtol=0)
 
 
+def test_a_model_runs_though_its_conversion_cannot_be_kept(monkeypatch, tmp_path, caplog):
+    pytest.importorskip("attrsearch.model.runtime.openvino")
+    monkeypatch.delenv("ATTRSEARCH_RUNTIME")
+    (tmp_path / "a file").touch()
+    monkeypatch.setenv("ATTRSEARCH_CACHE", str(tmp_path / "a file"))
+    batch, module = torch.randn(3, 16), Small()
+    torch.testing.assert_close(Frozen(module, CPU)(batch), module(batch), atol=0.03, rtol=0)
+    assert "Set ATTRSEARCH_CACHE" in caplog.text
+
+
 def test_a_blueprint_is_built_only_until_it_is_converted(monkeypatch, tmp_path):
     pytest.importorskip("attrsearch.model.runtime.openvino")
     batch, module, builds = torch.randn(3, 16), Small(), []

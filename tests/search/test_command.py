@@ -166,11 +166,11 @@ def test_words_of_the_vocabulary_load_no_network(run, tmp_path):
 
 
 def test_other_words_go_through_the_text_encoder(tiny_model, tmp_path):
-    from attrsearch.model.text import TextEncoder
+    from attrsearch.model.query_encoder import query_encoder
 
     checkpoint = Checkpoint.open(tiny_model)
     phrases = {"zebu": "dog", "qqqq wwww": "cat"}
-    vectors = TextEncoder.load(checkpoint).encode(list(phrases))
+    vectors = query_encoder(checkpoint)(list(phrases))
     props = [prop(noun, vector=vector) for noun, vector in zip(phrases.values(), vectors, strict=True)]
     build_library(tmp_path / "library", [photo("a", *props)], root=tmp_path, model=tiny_model).close()
 

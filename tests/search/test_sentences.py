@@ -39,6 +39,17 @@ def test_the_vocabulary_needs_no_encoder(staged, heard):
     assert heard == []
 
 
+def test_no_facet_changes_the_free_text(staged, heard):
+    nouns = {"dog": 0.9, "beach": 0.9}
+    colours = ["orange", "blue", "blue", "orange", "green"]
+    searcher = staged(
+        **{f"p{at}": scene([prop("dog", each)], nouns=nouns) for at, each in enumerate(colours)}
+    )
+    facets = searcher.search('"coucher de soleil"', facets=True).groups[0].facets
+    assert "blue" in [each.name for each in facets]
+    assert heard == ["coucher de soleil"]
+
+
 def test_prose_is_heard_whole_though_every_word_is_known(staged, heard):
     staged(a=scene([prop("dog")])).photo_scores("A man and a woman are sitting on a bench.")
     assert heard == ["a man and a woman are sitting on a bench"]

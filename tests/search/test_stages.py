@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from attrsearch.search import Searcher, overview
 from attrsearch.search.ranking import order, stages
 from attrsearch.search.ranking.census import Census, Count
-from attrsearch.search.ranking.ranked import foremost
+from attrsearch.search.ranking.ranked import foremost, strata
 
 seeded = settings(derandomize=True, deadline=None, max_examples=50, database=None)
 SEARCHES = [
@@ -99,6 +99,16 @@ def test_the_overview_of_a_large_library_comes_from_a_sample(crowded):
 def test_the_foremost_are_those_that_sorting_puts_first(pairs, count):
     columns = [*np.transpose(pairs), np.arange(len(pairs))]
     assert np.flatnonzero(foremost(columns, count)).tolist() == sorted(np.lexsort(columns[::-1])[:count])
+
+
+@seeded
+@given(st.lists(st.integers(0, 3), min_size=1), st.sets(st.integers(1, 12)))
+def test_strata_cut_the_sorted_rows_at_each_size(keys, sizes):
+    rows = np.arange(len(keys))
+    cut = np.split(np.argsort(keys, kind="stable"), sorted(sizes))
+    assert [each.tolist() for each in strata(rows, [np.array(keys), rows], sorted(sizes))] == list(
+        map(sorted, cut)
+    )
 
 
 @seeded
