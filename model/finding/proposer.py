@@ -47,11 +47,15 @@ class Proposals(NamedTuple):
 
 class Proposer(nn.Module):
     centres: Tensor
+    stretch: Tensor
+    """Bilinear enlargement along one side. As a product, it is several times as fast for so many maps."""
 
     def __init__(self, token_width: int, grid: int) -> None:
         super().__init__()
         self.grid = grid
         self.register_buffer("centres", cell_centres(grid).flatten(0, 1), persistent=False)
+        stretch = functional.interpolate(torch.eye(grid)[None], scale_factor=CELLS, mode="linear")[0]
+        self.register_buffer("stretch", stretch, persistent=False)
         self.narrow = nn.Linear(3 * token_width, WIDTH)
         self.position = nn.Linear(2, WIDTH)
         self.pixels = nn.ModuleList(
@@ -93,9 +97,9 @@ class Proposer(nn.Module):
         kernels, bias, iou, roles = self.kernel(summary).split(
             [EMBEDDING_WIDTH, 1, 1, len(ShapeRole)], dim=-1
         )
-        enlarged = functional.interpolate(self._square(coarse), scale_factor=CELLS, mode="bilinear")
-        masks = enlarged.flatten(2) + kernels @ embeddings + bias
-        return Proposals(coarse, masks, iou[..., 0].float(), roles.float())
+        enlarged = self.stretch.T @ (self._square(coarse + bias) @ self.stretch)
+        masks = enlarged.flatten(2).baddbmm_(kernels, embeddings)
+        return Proposals(coarse, masks.float(), iou[..., 0].float(), roles.float())
 
     def _features(self, tokens: Tensor, pixels: Tensor) -> tuple[Tensor, Tensor]:
         """Of the patches [V, P, WIDTH], and of the cells [V, EMBEDDING_WIDTH, CELLS**2 * P]."""
