@@ -14,7 +14,7 @@ from PIL import Image
 from skimage import data
 from transformers import SiglipImageProcessor, SiglipVisionModel
 
-from attrsearch.model.backbones import load_backbone
+from attrsearch.model.backbones.siglip import SiglipBackbone
 from attrsearch.model.checkpoint import Checkpoint
 from attrsearch.model.pretrained import pretrained
 from attrsearch.model.runtime import pick_device
@@ -108,6 +108,6 @@ def _one_vector(backbone: BackboneSettings, device: torch.device) -> Encode:
 
 
 def _bare_backbone(backbone: BackboneSettings, device: torch.device, threads: int | None) -> Encode:
-    tower = load_backbone(backbone).freeze(device, threads).tower
+    tower = SiglipBackbone.frozen(backbone, device, threads).tower
     pixels = torch.rand(64, 3, backbone.image_size, backbone.image_size, device=device)
     return lambda photos: tower(pixels[: len(photos)])[0][0, 0].cpu()
