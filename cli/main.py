@@ -36,8 +36,12 @@ COMMANDS = (
 _TAKE_QUERIES = {"search", "annotate", "album", "saved"}
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
-# Python would spend over a second on collecting torch's objects, just before the system frees them anyway.
-atexit.register(gc.freeze)
+
+@atexit.register
+def _skip_last_collection() -> None:
+    """It takes over a second for torch's objects. But Triton would list each of its own as a leak."""
+    if "triton" not in sys.modules:
+        gc.freeze()
 
 
 class Commands(click.Group):

@@ -78,8 +78,6 @@ class _Network(nn.Module):
 
         super().__init__()
         self.detector: Any = pretrained(AutoModelForObjectDetection, name)
-        for part in self.detector.modules():
-            part.loss_type = "ForObjectDetection"  # Or tracing it makes `transformers` warn.
 
     def forward(self, pixels: Tensor) -> tuple[Tensor, Tensor]:
         outputs = self.detector(pixels)

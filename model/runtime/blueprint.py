@@ -23,6 +23,14 @@ class Blueprint(nn.Module):
         return self.identity
 
 
+class Inconvertible(Exception):
+    """PyTorch and OpenVINO are released apart, and not every pair of them can convert every network."""
+
+    def __init__(self, module: nn.Module, cause: Exception) -> None:
+        super().__init__(str(cause).strip().partition("\n")[0])
+        self.module = module
+
+
 def built(module: nn.Module) -> nn.Module:
     """Ready to run, and no longer learning."""
     return (module.build() if isinstance(module, Blueprint) else module).eval().requires_grad_(False)

@@ -8,12 +8,13 @@ import warnings
 from contextlib import suppress
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
 from ...formats.files import atomic_write
 from ..errors import ModelError
-from .blueprint import Blueprint, built
+from .blueprint import Blueprint, Inconvertible, built
 from .cache import cache_folder
 
 # Importing OpenVINO reports to its makers, unless this package cannot be imported.
@@ -21,7 +22,7 @@ sys.modules["openvino_telemetry"] = None  # pyright: ignore[reportArgumentType]
 
 import openvino  # noqa: E402
 
-CONVERSION = 3
+CONVERSION = 4
 """Raise this when a wrapped module's code changes, so that older conversions are not used."""
 
 log = logging.getLogger(__name__)
@@ -36,16 +37,15 @@ class Compiled:
         self._abilities = self._core.get_property("CPU", "OPTIMIZATION_CAPABILITIES")
         self._quantise = module.quantise if isinstance(module, Blueprint) and not self._has_bfloat16 else None
         self._by_shape: dict[torch.Size, Any] = {}
-        self.batch_size = 1 if self._quantise else None
-        """Only with a fixed shape do integer layers pass their results on without copying them."""
 
     def __call__(self, batch: Tensor) -> list[Tensor]:
+        """One at a time: only with a fixed shape do integer layers pass results on without copying them."""
         shape = batch.shape[1:]
         if shape not in self._by_shape:
-            self._by_shape[shape] = self._load(batch[:1])
+            self._by_shape[shape] = self._load(batch[:1].contiguous())
         request = self._by_shape[shape].create_infer_request()
-        outputs = request.infer(batch.contiguous().numpy(), share_inputs=True)
-        return [torch.from_numpy(output) for output in outputs.to_tuple()]
+        rows = [request.infer(each.numpy()).to_tuple() for each in batch.contiguous().split(1)]
+        return [torch.from_numpy(np.concatenate(output)) for output in zip(*rows, strict=True)]
 
     @property
     def _has_bfloat16(self) -> bool:
@@ -53,9 +53,7 @@ class Compiled:
 
     def _load(self, example: Tensor) -> Any:
         name = f"{self._fingerprint(example.shape[1:])}.blob"
-        with suppress(
-            ModelError, OSError, RuntimeError
-        ):  # It is new, or a cleaner has been at it.
+        with suppress(ModelError, OSError, RuntimeError):  # It is new, or a cleaner has been at it.
             return self._import((cache_folder("openvino") / name).read_bytes())
         blob = self._export(example)
         try:
@@ -70,12 +68,15 @@ class Compiled:
 
     def _export(self, example: Tensor) -> bytes:
         module = built(self._module)
-        if self._quantise:
-            self._quantise(module)
-        with warnings.catch_warnings(action="ignore"):  # Tracing warns of shapes, which are fixed here.
-            shape = [self.batch_size or -1, *example.shape[1:]]
-            converted = openvino.convert_model(module, example_input=example, input=shape)
-        self._core.compile_model(converted, "CPU", self._options).export_model(blob := io.BytesIO())
+        try:
+            if self._quantise:
+                self._quantise(module)
+            with warnings.catch_warnings(action="ignore"):
+                program = torch.export.export(module, (example,), strict=False)
+                converted = openvino.convert_model(program, input=list(example.shape))
+            self._core.compile_model(converted, "CPU", self._options).export_model(blob := io.BytesIO())
+        except Exception as error:
+            raise Inconvertible(self._module, error) from error
         return blob.getvalue()
 
     def _fingerprint(self, shape: torch.Size) -> str:

@@ -1,5 +1,6 @@
 """The default model with SigLIP 2 and DETR, on photos that scikit-image ships."""
 
+import io
 import json
 
 import numpy as np
@@ -11,6 +12,8 @@ from pycocotools import mask as coco
 from skimage import data
 
 from attrsearch.cli.main import main
+from attrsearch.formats.photos import read_photo
+from attrsearch.model.analyser import Analyser
 from attrsearch.model.backbones.siglip import SiglipBackbone
 from attrsearch.model.checkpoint import Checkpoint
 from attrsearch.model.finding.detector_models import AnyDetector, Detr
@@ -88,6 +91,16 @@ def test_queries_are_encoded_as_transformers_encodes_them():
     phrases = ["A zebu at the Straßenbahn", "黒い犬", "  odd  spaces ", "too long " * 50]
     ours, theirs = query_encoder(Checkpoint.open())(phrases), TextEncoder(SIGLIP).encode(phrases)
     assert (ours * theirs).sum(axis=1).min() > 0.999
+
+
+@pytest.mark.usefixtures("search")
+def test_every_default_model_could_be_converted(caplog):
+    pytest.importorskip("attrsearch.model.runtime.openvino")
+    photo = io.BytesIO()
+    Image.fromarray(data.coffee()).save(photo, "JPEG")
+    Analyser.load(Checkpoint.open(), "cpu").detailed([read_photo(photo.getvalue())])
+    query_encoder(Checkpoint.open())(["a cup"])
+    assert "OpenVINO" not in caplog.text
 
 
 def test_the_mask_is_on_the_object_and_not_on_its_box(search):

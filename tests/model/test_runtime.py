@@ -54,6 +54,18 @@ def test_a_model_runs_though_its_conversion_cannot_be_kept(monkeypatch, tmp_path
     assert "Set ATTRSEARCH_CACHE" in caplog.text
 
 
+def test_a_model_that_cannot_be_converted_runs_under_torch(monkeypatch, tmp_path, caplog):
+    class Choosy(nn.Module):
+        def forward(self, batch):
+            return (batch + 1 if batch.sum() > 0 else batch,)
+
+    pytest.importorskip("attrsearch.model.runtime.openvino")
+    monkeypatch.delenv("ATTRSEARCH_RUNTIME")
+    monkeypatch.setenv("ATTRSEARCH_CACHE", str(tmp_path))
+    assert Frozen(Choosy(), CPU)(torch.ones(2, 1))[0].tolist() == [[2], [2]]
+    assert "so PyTorch does" in caplog.text
+
+
 def test_a_blueprint_is_built_only_until_it_is_converted(monkeypatch, tmp_path):
     pytest.importorskip("attrsearch.model.runtime.openvino")
     batch, module, builds = torch.randn(3, 16), Small(), []
