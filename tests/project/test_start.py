@@ -62,9 +62,19 @@ def test_it_installs_only_when_something_is_missing(checkout, tmp_path):
 def test_uv_installs_unless_pip_has_settings_that_it_would_ignore(checkout):
     checkout.settings_of_pip = b"\n"
     checkout.install()
-    assert checkout.asked[0] == "install uv"
-    assert checkout.asked[1].endswith("--editable .")
-    assert "--compile-bytecode" in checkout.asked[1]
+    assert [each.split()[:2] for each in checkout.asked] == [
+        ["install", "uv"],
+        ["install", "--compile-bytecode"],
+    ]
+
+
+def test_pip_takes_over_where_uv_fails(checkout, monkeypatch):
+    checkout.settings_of_pip, call = b"", subprocess.call
+    monkeypatch.setattr(
+        subprocess, "call", lambda command, **more: command[2] == "uv" or call(command, **more)
+    )
+    checkout.install()
+    assert checkout.asked == ["install uv", "."]
 
 
 def test_a_failed_installation_is_tried_again(checkout, tmp_path):
