@@ -4,7 +4,7 @@ An input's step follows from its own largest value, so nothing is calibrated and
 """
 
 from collections.abc import Callable
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import torch
 from torch import Tensor, nn
@@ -57,7 +57,7 @@ class IntegerConvolution(nn.Module):
     def __init__(self, layer: nn.Conv2d) -> None:
         super().__init__()
         self.kernels = _Kernels(layer.weight.detach())
-        self.geometry = layer.stride, layer.padding, layer.dilation
+        self.geometry: tuple[Any, ...] = layer.stride, layer.padding, layer.dilation
 
     def forward(self, maps: Tensor) -> Tensor:
         steps = _steps(maps.amax((1, 2, 3), keepdim=True), FULL)
