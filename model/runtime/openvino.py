@@ -4,6 +4,7 @@ import hashlib
 import io
 import logging
 import sys
+import threading
 import warnings
 from contextlib import suppress
 from typing import Any
@@ -26,6 +27,8 @@ CONVERSION = 4
 """Raise this when a wrapped module's code changes, so that older conversions are not used."""
 
 log = logging.getLogger(__name__)
+_exporting = threading.Lock()
+"""torch.export keeps its state in globals."""
 
 
 class Compiled:
@@ -71,7 +74,7 @@ class Compiled:
         try:
             if self._quantise:
                 self._quantise(module)
-            with warnings.catch_warnings(action="ignore"):
+            with _exporting, warnings.catch_warnings(action="ignore"):
                 program = torch.export.export(module, (example,), strict=False)
                 converted = openvino.convert_model(program, input=list(example.shape))
             self._core.compile_model(converted, "CPU", self._options).export_model(blob := io.BytesIO())

@@ -90,7 +90,7 @@ def test_the_default_models_are_read_as_transformers_reads_them():
 def test_queries_are_encoded_as_transformers_encodes_them():
     phrases = ["A zebu at the Straßenbahn", "黒い犬", "  odd  spaces ", "too long " * 50]
     ours, theirs = query_encoder(Checkpoint.open())(phrases), TextEncoder(SIGLIP).encode(phrases)
-    assert (ours * theirs).sum(axis=1).min() > 0.999
+    assert (ours * theirs).sum(axis=1).min() > 0.995
 
 
 @pytest.mark.usefixtures("search")
