@@ -6,6 +6,7 @@ from typing import get_args
 
 import numpy as np
 
+from ..core.rows import union
 from ..formats.vocabulary import Vocabulary
 from ..model.checkpoint import Checkpoint
 from ..model.norms import Norms
@@ -18,7 +19,7 @@ from .language.chips import Facet
 from .language.editing import with_examples
 from .language.lexicon import Lexicon
 from .language.plan import Field, Node, Term, TermKind, Thing
-from .ranking.arrays import LogP, Rows, union
+from .ranking.arrays import LogP, Rows
 from .ranking.candidates import Candidates
 from .ranking.census import Census
 from .ranking.evidence import Evidence

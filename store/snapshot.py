@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from ..core.objects import FOOTPRINT_BYTES
+from ..core.rows import union
 from ..core.text import fold
 from .albums import Albums
 from .codecs import MAX_COST
@@ -281,10 +282,8 @@ class Snapshot:
             for segment, offset in rows:
                 for value, own in segment.texts[field].items():
                     parts[spellings.setdefault(fold(value), value)].append(np.add(own, offset, dtype=np.intp))
-            # np.unique's hash table is twenty times slower on rows that are mostly in order.
-            joined = ((value, np.sort(np.concatenate(own), kind="stable")) for value, own in parts.items())
-            kept = ((value, own[live[own] & (np.diff(own, prepend=-1) > 0)]) for value, own in joined)
-            self._values[field] = {value: own for value, own in kept if len(own)}
+            joined = ((value, np.asarray(union(*own), np.intp)) for value, own in parts.items())
+            self._values[field] = {value: kept for value, own in joined if len(kept := own[live[own]])}
         return self._values[field]
 
     @cached_property

@@ -37,7 +37,6 @@ class Compiled:
     def __init__(self, module: nn.Module, threads: int | None) -> None:
         self._module, self._core = module, openvino.Core()
         self._options = {"INFERENCE_NUM_THREADS": threads or 0, "ENABLE_CPU_PINNING": False}
-        self._abilities = self._core.get_property("CPU", "OPTIMIZATION_CAPABILITIES")
         self._quantise = module.quantise if isinstance(module, Blueprint) and not self._has_bfloat16 else None
         self._by_shape: dict[torch.Size, Any] = {}
 
@@ -84,7 +83,8 @@ class Compiled:
 
     def _fingerprint(self, shape: torch.Size) -> str:
         """Machines may share a cache, and a compiled model is for one kind of processor."""
-        processor = self._core.get_property("CPU", "FULL_DEVICE_NAME"), self._abilities
+        facts = "FULL_DEVICE_NAME", "OPTIMIZATION_CAPABILITIES"
+        processor = tuple(self._core.get_property("CPU", each) for each in facts)
         digest = hashlib.sha256(
             f"{CONVERSION} {openvino.__version__} {processor} {shape} {self._module}".encode()
         )

@@ -39,12 +39,6 @@ def log_odds(log_p: LogP) -> Floats:
     return log_p - complement(log_p)
 
 
-def union(*lists: Rows) -> Rows:
-    """As np.union1d, whose hash table is a hundred times slower on rows that are mostly in order."""
-    rows = np.sort(np.concatenate(lists), kind="stable")
-    return rows[np.diff(rows, prepend=-1) > 0]
-
-
 def runs(starts: Rows, counts: Rows) -> tuple[Rows, Rows]:
     """So many numbers from each start on, end to end, and where each run of them begins."""
     firsts = np.cumsum(counts) - counts

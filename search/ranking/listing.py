@@ -4,9 +4,10 @@ from math import log
 
 import numpy as np
 
+from ...core.rows import union
 from ...store.codecs import COST_PER_NAT, MAX_COST
 from ..language.plan import And, Node, Or, Term, TermKind, Thing, wanted
-from .arrays import NO_ROWS, Rows, runs, union
+from .arrays import NO_ROWS, Rows, runs
 from .evidence import Evidence
 from .names import Nouns
 

@@ -7,6 +7,7 @@ from typing import Literal
 
 import numpy as np
 
+from ...core.rows import union
 from ..language.plan import (
     And,
     Filter,
@@ -24,7 +25,7 @@ from ..language.plan import (
     wanted,
 )
 from . import features
-from .arrays import LEAST, NEVER, Flags, LogP, Rows, from_costs, from_flags, log_odds, log_sigmoid, union
+from .arrays import LEAST, NEVER, Flags, LogP, Rows, from_costs, from_flags, log_odds, log_sigmoid
 from .candidates import Candidates, is_individual
 from .evidence import Evidence
 from .features import Reader

@@ -7,8 +7,9 @@ from typing import Literal
 
 import numpy as np
 
+from ...core.rows import union
 from ..language.plan import And, Node, Or, Thing, seeks_a_thing, walk
-from .arrays import NEVER, Flags, LogP, Rows, best_in_runs, runs, union
+from .arrays import NEVER, Flags, LogP, Rows, best_in_runs, runs
 from .assignment import Assignment, MatchedObject
 from .census import Census
 from .evidence import Evidence

@@ -10,7 +10,6 @@ from ...model.checkpoint import Checkpoint
 from ..language.lexicon import Lexicon
 from ..language.plan import Term
 from .arrays import Floats as Vector
-from .arrays import Rows
 from .sentences import nouns_in
 from .weights import Ranker
 
@@ -45,10 +44,7 @@ class Phrases:
 
     def particular(self, vector: Vector) -> Vector:
         """Less what its neighbours say too, so that a photo that is a little like them all does not win."""
-        words = self._vocabulary_vectors
-        return (vector - SHARED * words[_by_nearness(vector, words)[:NEIGHBOURS]].mean(axis=0)).astype(
-            np.float32
-        )
+        return (vector - SHARED * _around(vector, self._vocabulary_vectors, NEIGHBOURS)).astype(np.float32)
 
     def of_text(self, text: str) -> Vector:
         """Nouns alone, as in "kitchen table", need no network."""
@@ -68,8 +64,7 @@ class Phrases:
     def _of_attribute(self, index: int) -> Vector:
         """What sets it apart from its alternatives."""
         attributes = self.words.attributes
-        nearest = _by_nearness(attributes[index], attributes)
-        return attributes[index] - attributes[nearest[nearest != index][:RIVALS]].mean(axis=0)
+        return attributes[index] - _around(attributes[index], np.delete(attributes, index, axis=0), RIVALS)
 
     def _encode_one(self, phrase: str) -> Vector:
         with self._encoding:
@@ -80,8 +75,9 @@ class Phrases:
             return self._encode([phrase])[0]
 
 
-def _by_nearness(vector: Vector, others: Vector) -> Rows:
-    return np.argsort(others @ -vector, kind="stable")
+def _around(vector: Vector, others: Vector, count: int) -> Vector:
+    """The mean of the nearest."""
+    return others[np.argsort(others @ -vector, kind="stable")[:count]].mean(axis=0)
 
 
 def unit(vector: Vector) -> Vector:

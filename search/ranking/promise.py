@@ -73,9 +73,9 @@ def _by_columns(evidence: Evidence, thing: Thing, segment: Segment) -> LogP:
     if thing.nouns:
         rows, costs = segment.nouns(evidence.kinds_of(thing.nouns))
         owners, is_one = segment.photo_of.take(rows), _HAS.take(costs)
-        about = np.flatnonzero(starts.take(owners) == rows)
-        whole[owners.take(about)] += is_one.take(about) - _HAS[MAX_COST]
-        whole += _HAS[MAX_COST]
+        wholes, about = np.flatnonzero(starts.take(owners) == rows), np.full(len(starts), _HAS[MAX_COST])
+        about[owners.take(wholes)] = is_one.take(wholes)
+        whole += about
         best = np.full(len(starts), 2 * LEAST)
         np.maximum.at(best, owners, is_one + _of_traits(evidence, traits, segment, rows))
         if thing.count:

@@ -7,7 +7,8 @@ them, even if it is better, so the order is the same however far anyone reads.
 from collections.abc import Callable, Iterator
 from itertools import count
 
-from .arrays import LogP, Rows, union
+from ...core.rows import union
+from .arrays import LogP, Rows
 from .census import Census
 from .once import once
 from .ranked import Order, Ranked, strata

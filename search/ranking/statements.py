@@ -5,6 +5,7 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
+from ...core.rows import union
 from ...formats.vocabulary import normalise
 from ...store.codecs import MAX_COST
 from ...store.library import Library
@@ -12,7 +13,7 @@ from ...store.records import Correction, CorrectionKind, LabelField, Stage
 from ...store.snapshot import Snapshot
 from ..language.lexicon import Lexicon
 from ..language.plan import Term, TermKind
-from .arrays import Flags, Rows, runs, union
+from .arrays import Flags, Rows, runs
 
 REMEMBERED = 64
 

@@ -10,12 +10,13 @@ from typing import Any, TypeVar
 import numpy as np
 from cachetools import LRUCache
 
+from ...core.rows import union
 from ...model.checkpoint import Checkpoint
 from ...store.library import Library
 from ...store.snapshot import Snapshot
 from ..errors import QueryError
 from ..language.plan import Term, TermKind, wanted
-from ..ranking.arrays import Floats, Rows, log_odds, union
+from ..ranking.arrays import Floats, Rows, log_odds
 from ..ranking.phrases import Phrases
 from ..ranking.scorers import Marks, Prior
 from .concepts import concept_examples, get_concept

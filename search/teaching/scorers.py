@@ -9,10 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...core.rows import union
 from ...formats.vocabulary import Vocabulary
 from ...store.snapshot import Snapshot
 from ..language.plan import Thing
-from ..ranking.arrays import NO_ROWS, Floats, LogP, Rows, best_in_runs, log_odds, log_sigmoid, runs, union
+from ..ranking.arrays import NO_ROWS, Floats, LogP, Rows, best_in_runs, log_odds, log_sigmoid, runs
 from ..ranking.once import once
 from ..ranking.ranked import strata
 from .hypotheses import Posterior, log_fit_of
